@@ -1,0 +1,3 @@
+from textkit.cli.main import main
+
+main()

@@ -1,0 +1,241 @@
+"""Turn files, bytes, PIL images and arrays into upright RGB uint8 pixels."""
+
+import io
+import os
+import re
+import struct
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps
+
+from textkit.errors import ImageError
+
+Array: TypeAlias = NDArray[Any]
+Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | Array
+
+MAX_PIXELS = 260_000_000
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif"}
+    | {".heic", ".heif"}
+)
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF", "HEIF")
+_HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"heim", b"heis")
+# Pillow's decoders report damaged files with all of these.
+_DAMAGE = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, struct.error)
+
+
+def load_image(source: Source, *, bgr: bool = False) -> Array:
+    """One picture as H x W x 3 RGB uint8, turned upright by its EXIF tag.
+
+    `bgr=True` says that an array's channels are in OpenCV's order.
+    """
+    if isinstance(source, np.ndarray):
+        return _from_array(source, bgr, describe(source))
+    with open_image(source) as image:
+        if not isinstance(source, Image.Image) and (pages := page_count(image)) > 1:
+            raise ImageError(
+                f"{describe(source)}: has {pages} pages; "
+                "read it with Reader.read_many or textkit.load_pages"
+            )
+        return _from_pil(image, describe(source))
+
+
+def load_pages(source: Source, *, bgr: bool = False) -> Iterator[Array]:
+    """Each page of a TIFF, or the one picture of any other source, as `load_image` gives it."""
+    return (image for _, image in numbered_pages(source, bgr))
+
+
+def numbered_pages(source: Source, bgr: bool = False) -> Iterator[tuple[int | None, Array]]:
+    """As `load_pages`, with each page's number from 1, or None where there is only one."""
+    if isinstance(source, np.ndarray | Image.Image):
+        yield None, load_image(source, bgr=bgr)
+        return
+    with open_image(source) as image:
+        if (pages := page_count(image)) > 1:
+            for page in range(pages):
+                image.seek(page)
+                yield page + 1, _from_pil(image, describe(source))
+            return
+        pixels = _from_pil(image, describe(source))
+    del image  # Pillow's copy of the pixels is not held while the caller works
+    yield None, pixels
+
+
+def load_crops(sources: Iterable[Source], bgr: bool = False) -> list[Array]:
+    """A list of pictures. One picture alone is refused, as its rows would be taken for crops."""
+    single = isinstance(sources, str | bytes | os.PathLike | Image.Image)
+    if single or (isinstance(sources, np.ndarray) and sources.ndim < 4):
+        raise ImageError("this takes a list of crops; for one crop, pass [crop]")
+    return [load_image(source, bgr=bgr) for source in sources]
+
+
+def load_page(source: Source, page: int | None) -> Array:
+    """One page of a TIFF, counted from 1."""
+    with open_image(source) as image:
+        if page:
+            image.seek(page - 1)
+        return _from_pil(image, describe(source))
+
+
+def load_stored(source: Source) -> Array:
+    """The pixels as the file stores them, whatever its EXIF tag says."""
+    with open_image(source) as image:
+        return _from_pil(image, describe(source), upright=False)
+
+
+def image_files(folder: Path) -> list[Path]:
+    """The pictures at any depth under a folder, in natural order. Hidden ones are passed over."""
+    found = []
+    for root, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [
+            Path(root, name)
+            for name in names
+            if os.path.splitext(name)[1].lower() in SUFFIXES and not name.startswith(".")
+        ]
+    return sorted(found, key=natural_order)
+
+
+def natural_order(path: Path) -> list[Any]:
+    """A sort key that puts 2.jpg before 10.jpg."""
+    pieces = (re.split("([0-9]+)", part.casefold()) for part in path.parts)
+    return [[[int(p) if i % 2 else p for i, p in enumerate(part)] for part in pieces], path.parts]
+
+
+def describe(source: object) -> str:
+    """What to call a source in a message."""
+    if isinstance(source, str | os.PathLike):
+        return os.fsdecode(source)
+    name = getattr(source, "filename", None) or getattr(source, "name", None)
+    return str(name or f"<{type(source).__name__}>")
+
+
+def page_count(image: Image.Image) -> int:
+    # Other formats' frames are animations, or a phone's preview and depth map.
+    return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+
+
+def orientation(image: Image.Image) -> int:
+    return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+
+
+@contextmanager
+def open_image(source: Source) -> Iterator[Image.Image]:
+    """Open a source without decoding it. Failures, in the block too, become `ImageError`."""
+    name = describe(source)
+    try:
+        with ExitStack() as stack:
+            if isinstance(source, Image.Image):
+                yield source
+            elif isinstance(source, str | os.PathLike):
+                file = stack.enter_context(open(source, "rb"))
+                yield _open(file if file.seekable() else io.BytesIO(file.read()), name)
+            elif isinstance(source, bytes | bytearray | memoryview):
+                yield _open(io.BytesIO(source), name)
+            elif hasattr(source, "read"):
+                yield _open(io.BytesIO(source.read()), name)
+            else:
+                raise ImageError(f"{name}: pass a path, bytes, a PIL image or a numpy array")
+    except Image.DecompressionBombError as error:
+        raise ImageError(f"{name}: too large for this format; save it as JPEG or PNG") from error
+    except _DAMAGE as error:
+        cause = getattr(error, "strerror", None) or f"damaged or cut off ({error})"
+        raise ImageError(f"{name}: {cause}") from error
+
+
+def _open(file: IO[bytes], name: str) -> Image.Image:
+    head = file.read(16)
+    file.seek(0)
+    if not head:
+        raise ImageError(f"{name}: the file is empty")
+    if head[8:12] in _HEIC_BRANDS:
+        try:
+            import pillow_heif
+        except ImportError:
+            raise ImageError(f"{name}: HEIC needs the extra textkit-ocr[heic]") from None
+        pillow_heif.register_heif_opener()
+    # `Image.open` refuses a phone's 200 megapixels unless its process-wide limit is changed,
+    # so the format's own opener is called, and `_from_pil` applies our limit.
+    for load_plugins in (Image.preinit, Image.init):
+        load_plugins()
+        for opener, accepts in filter(None, map(Image.OPEN.get, _FORMATS)):
+            if accepts and accepts(head) is True:
+                return opener(file, "")
+    raise ImageError(f"{name}: not a JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC image")
+
+
+def _check_size(width: int, height: int, name: str) -> None:
+    if not width or not height:
+        raise ImageError(f"{name}: the image has no pixels")
+    if width * height > MAX_PIXELS:
+        raise ImageError(
+            f"{name}: {width}x{height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
+        )
+
+
+def _from_pil(image: Image.Image, name: str, upright: bool = True) -> Array:
+    _check_size(*image.size, name)
+    image.load()
+    if upright and orientation(image) != 1:
+        image = ImageOps.exif_transpose(image)
+    if image.mode != "F" and not image.mode.startswith("I"):
+        mode = "RGBA" if image.has_transparency_data else "RGB"
+        image = image if image.mode == mode else image.convert(mode)
+    return _from_array(np.array(image), False, name)
+
+
+def _from_array(array: Array, bgr: bool, name: str) -> Array:
+    pixels = array[..., None] if array.ndim == 2 else array
+    if pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4:
+        raise ImageError(
+            f"{name}: shape {array.shape} is not an image; pass H x W, or H x W x C "
+            "with 1 to 4 channels last"
+        )
+    _check_size(pixels.shape[1], pixels.shape[0], name)
+    pixels = _to_bytes(pixels, name)
+    has_alpha = pixels.shape[2] in (2, 4)
+    colour = pixels[..., :-1] if has_alpha else pixels
+    if colour.shape[2] == 1:
+        colour = np.repeat(colour, 3, axis=2)
+    colour = np.ascontiguousarray(colour[..., ::-1] if bgr else colour)
+    return _flatten(colour, pixels[..., -1]) if has_alpha else colour
+
+
+def _to_bytes(pixels: Array, name: str) -> Array:
+    if pixels.dtype == np.uint8:
+        return pixels
+    if pixels.dtype.kind not in "biuf":
+        raise ImageError(f"{name}: pixels of type {pixels.dtype}; pass uint8, uint16 or floats")
+    low, high = float(pixels.min()), float(pixels.max())
+    if pixels.dtype.kind in "bf" and low >= -0.25 and high <= 1.25:  # resampling overshoots
+        peak = 1
+    elif pixels.dtype.kind == "f" and low >= 0 and 16 <= high <= 255:
+        peak = 255
+    elif pixels.dtype.kind in "iu" and low >= 0 and high <= 65535:
+        # Cameras and scanners keep 8, 10, 12 or 14 bits in 16-bit pixels.
+        peak = next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if high < 2**bits)
+    else:
+        raise ImageError(
+            f"{name}: {pixels.dtype} values from {low:g} to {high:g} are ambiguous; "
+            "pass uint8, uint16, or floats from 0 to 1"
+        )
+    return np.asarray(np.rint(pixels * np.float32(255 / peak)).clip(0, 255), dtype=np.uint8)
+
+
+def _flatten(colour: Array, alpha: Array) -> Array:
+    """Lay a transparent picture on the ground that its visible pixels stand out from."""
+    if alpha.min() == 255 or alpha.max() == 0:
+        return colour
+    picture, mask = Image.fromarray(colour), Image.fromarray(np.ascontiguousarray(alpha))
+    counts = np.array(picture.convert("L").histogram(mask))
+    dark, middle, light = (part.sum() / counts.sum() for part in np.split(counts, [64, 192]))
+    # Black and white lettering in one picture would each vanish on one of those grounds.
+    both = min(dark, light) > 0.1 and middle < 0.2
+    level = 128 if both else 255 if counts @ np.arange(256) < 150 * counts.sum() else 0
+    ground = Image.new("RGB", picture.size, (level,) * 3)
+    return np.array(Image.composite(picture, ground, mask))

@@ -1,0 +1,105 @@
+"""Names for networks, backbones, label formats and model parts, textkit's own and plugins'."""
+
+import difflib
+import importlib
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from textkit.errors import ModelError, OptionError
+
+if TYPE_CHECKING:
+    from torch import nn
+
+Factory = TypeVar("Factory", bound=Callable[..., Any])
+
+FAMILIES = ("detection", "recognition", "sr")
+
+# Imported on first use: most of these need torch, which reading does not.
+_BUILT_IN = {
+    "detection": ("detection.dca_east",),
+    "recognition": ("recognition.vsnet", "recognition.crnn"),
+    "sr": ("sr.pmdc", "sr.tsrn"),
+    "backbone": ("backbones.text", "backbones.mobile"),
+    "fusion": ("recognition.fusion",),
+    "format": ("data.formats",),
+}
+_entries: dict[str, dict[str, Callable[..., Any]]] = defaultdict(dict)
+
+
+def register(kind: str, name: str) -> Callable[[Factory], Factory]:
+    """Decorate a factory, to make it available under `name`.
+
+    `kind` is a family ("detection", "recognition", "sr"), "backbone", "fusion" or "format".
+    """
+    _check_kind(kind)
+
+    def decorate(factory: Factory) -> Factory:
+        taken = _entries[kind].get(name, factory)
+        if taken.__module__ != factory.__module__:
+            raise OptionError(f"the {kind} name {name!r} is taken by {taken.__module__}")
+        _entries[kind][name] = factory
+        return factory
+
+    return decorate
+
+
+def entries(kind: str) -> dict[str, Callable[..., Any]]:
+    """Every factory of one kind, by name."""
+    _check_kind(kind)
+    for module in _BUILT_IN[kind]:
+        importlib.import_module(f"textkit.{module}")
+    _load_plugins()
+    return dict(_entries[kind])
+
+
+def lookup(kind: str, name: str) -> Callable[..., Any]:
+    known = entries(kind)
+    if name not in known:
+        raise ModelError(f"no {kind} named {name!r}; there are: {', '.join(sorted(known))}")
+    return known[name]
+
+
+def list_models(family: str | None = None) -> list[str]:
+    """The registered architectures of one family, or of all three."""
+    return sorted(name for kind in ([family] if family else FAMILIES) for name in entries(kind))
+
+
+def family_of(name: str) -> str:
+    for family in FAMILIES:
+        if name in entries(family):
+            return family
+    close = difflib.get_close_matches(name, list_models()) or list_models()
+    raise ModelError(f"no model named {name!r}; try {', '.join(close)}")
+
+
+def create_model(name: str, **arguments: Any) -> "nn.Module":
+    """Build a registered architecture, untrained. `arguments` override its defaults."""
+    factory = lookup(family_of(name), name)
+    try:
+        network: nn.Module = factory(**arguments)
+    except TypeError as error:
+        if "unexpected keyword argument" not in str(error):
+            raise
+        raise OptionError(f"{name} has no argument {str(error).split()[-1]}") from error
+    return network
+
+
+def _check_kind(kind: str) -> None:
+    if kind not in _BUILT_IN:
+        raise OptionError(f"no registry named {kind!r}; there are: {', '.join(_BUILT_IN)}")
+
+
+@cache
+def _load_plugins() -> None:
+    from importlib.metadata import entry_points
+
+    for plugin in entry_points(group="textkit.plugins"):
+        try:
+            plugin.load()
+        except Exception as error:
+            logging.getLogger("textkit").warning(
+                "plugin %r (%s) is broken and was skipped: %r", plugin.name, plugin.value, error
+            )
