@@ -1,0 +1,1 @@
+"""Labelled sets in many formats, synthetic text, and augmentation."""

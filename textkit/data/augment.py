@@ -1,0 +1,136 @@
+"""What cameras and boxes do to text. Real and synthetic pictures go through the same steps."""
+
+import math
+from random import Random
+
+import cv2
+import numpy as np
+
+from textkit import geometry
+from textkit.data.synth.paint import smooth_noise
+from textkit.images import Array
+
+
+def to_bytes(picture: Array) -> Array:
+    return np.asarray(picture.clip(0, 255), np.uint8)
+
+
+def loose_box(points: Array, height: float, rng: Random) -> Array:
+    """The upright box that a person or a detector might draw round a word of this height."""
+    slack = rng.choices((0.08, 0.22, 0.5), (4, 4, 2))[0] * height
+    left, top, right, bottom = (rng.uniform(-0.025 * height, slack) for _ in range(4))
+    (x0, y0), (x1, y1) = points.min(0).tolist(), points.max(0).tolist()
+    x0, y0 = x0 - 1.2 * left, y0 - 0.8 * top
+    return geometry.rectangle(x0, y0, max(x1 + 1.2 * right, x0 + 2), max(y1 + 0.8 * bottom, y0 + 2))
+
+
+def viewpoint(outline: Array, rng: Random, strength: float = 1) -> Array:
+    """A 3 x 3 matrix that turns, shears, stretches and tilts a word about its middle."""
+    length, height = geometry.size(outline)
+    steep = rng.random() < 0.15
+    turn = rng.gauss(0, (0.24 if steep else 0.04) * strength * min(1, 4 * height / (length + 1)))
+    shear = rng.gauss(0, (0.22 if rng.random() < 0.3 else 0.04) * strength)
+    stretch = math.exp(rng.gauss(-0.06, 0.2) * strength)
+    cos, sin = math.cos(turn), math.sin(turn)
+    matrix = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) @ np.array(
+        [[stretch, shear, 0], [0, 1, 0], [0, 0, 1]]
+    )
+    if rng.random() < 0.3:
+        matrix[2, 0] = rng.uniform(-0.45, 0.45) * strength / (length + 2 * height + 1)
+    matrix[:, 2] -= matrix[:, :2] @ outline.mean(0)
+    return np.asarray(matrix)
+
+
+def framing(view: Array, box: Array, height: int) -> tuple[Array, tuple[int, int]]:
+    """The matrix and the size of the picture, `height` rows high, of one box in a view."""
+    (left, top), (right, bottom) = box[0], box[2]
+    scale = height / (bottom - top)
+    width = min(max(round((right - left) * scale), 4), 40 * height)
+    across = width / (right - left)
+    crop = np.array([[across, 0, -left * across], [0, scale, -top * scale], [0, 0, 1]])
+    return crop @ view, (width, height)
+
+
+def reframed(image: Array, outline: Array, rng: Random, strength: float = 1) -> Array:
+    """A word of a real picture, seen from a little elsewhere and boxed anew."""
+    view = viewpoint(outline, rng, 0.6 * strength)
+    seen = geometry.transform(outline, view)
+    box = loose_box(seen, min(geometry.size(seen)) * 0.7 * strength, rng)
+    matrix, size = framing(view, box, int(np.clip(box[2, 1] - box[0, 1], 24, 48)))
+    return cv2.warpPerspective(image, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def recoloured(image: Array, rng: Random, invert: float = 0.25) -> Array:
+    """Swap and scale the channels, bend the tones, and sometimes make a negative."""
+    if rng.random() < 0.4:
+        image = np.ascontiguousarray(image[..., rng.sample(range(3), 3)])
+    if rng.random() < 0.1:
+        image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    tones = np.linspace(0, 1, 256)[:, None] ** math.exp(rng.gauss(0, 0.25))
+    tones = tones * [rng.uniform(0.88, 1.12) for _ in range(3)] * rng.uniform(0.7, 1.15)
+    tones = tones + rng.uniform(-0.04, 0.1)
+    table = to_bytes(255 * (1 - tones if rng.random() < invert else tones))
+    return cv2.LUT(image, table.reshape(256, 1, 3))
+
+
+def lit(picture: Array, rng: Random) -> Array:
+    """Uneven light and glare on a float picture."""
+    rows, columns = picture.shape[:2]
+    light = smooth_noise(rng, columns, rows, rng.randint(2, 3), 1) * rng.uniform(0.1, 0.45)
+    return np.asarray(picture * (1 + light) if rng.random() < 0.7 else picture + light * 120)
+
+
+def blurred(image: Array, radius: float, rng: Random) -> Array:
+    """Out of focus or shaken, by about `radius` pixels."""
+    if rng.random() < 0.6:
+        sigma = max(radius, 0.3)
+        return cv2.GaussianBlur(image, (0, 0), sigma, sigmaY=sigma * rng.uniform(0.7, 1.3))
+    reach = max(1, round(radius * 1.7))
+    angle = rng.gauss(0, 0.9)
+    x, y = round(reach * math.cos(angle)), round(reach * math.sin(angle))
+    kernel = np.zeros((2 * reach + 1,) * 2, np.float32)
+    cv2.line(kernel, (reach - x, reach - y), (reach + x, reach + y), 1)
+    return cv2.filter2D(image, -1, kernel / kernel.sum())
+
+
+def noisy(image: Array, rng: Random, most: float = 9) -> Array:
+    """Sensor noise, sharpening halos and JPEG blocks, each some of the time."""
+    if rng.random() < 0.5:
+        grain = np.frombuffer(rng.randbytes(image.size), np.int8).reshape(image.shape)
+        image = cv2.addWeighted(image, 1, grain, rng.uniform(0, most) / 74, 0, dtype=cv2.CV_8U)
+    if rng.random() < 0.15:
+        image = cv2.addWeighted(image, 2, cv2.blur(image, (3, 3)), -1, 0)
+    if rng.random() < 0.5:
+        _, packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(30, 92)])
+        image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+    return image
+
+
+def degraded(image: Array, text_height: float, rng: Random) -> Array:
+    """A sharp word as a camera might have caught it: smaller, blurred and noisy, but legible."""
+    seen = math.exp(rng.uniform(math.log(8), math.log(40)))
+    if rng.random() < 0.6:
+        image = blurred(image, text_height * rng.uniform(0.01, 0.062), rng)
+    if seen < text_height:
+        rows, columns = (max(2, round(side * seen / text_height)) for side in image.shape[:2])
+        image = geometry.resize(image, columns, rows)
+    return noisy(image, rng)
+
+
+def low_resolution(sharp: Array, rng: Random) -> Array:
+    """The half-size partner of a sharp crop, blurred as a lens with too short a zoom blurs it."""
+    rows, columns = sharp.shape[:2]
+    image = blurred(sharp, rows * rng.uniform(0.015, 0.085), rng)
+    return noisy(geometry.resize(image, columns // 2, rows // 2), rng, most=4)
+
+
+def occluded(image: Array, characters: int, rng: Random) -> Array:
+    """Draw a line at a random angle over one of a crop's evenly spaced characters."""
+    rows, columns = image.shape[:2]
+    pitch = columns / max(characters, 1)
+    x, y = (rng.randrange(max(characters, 1)) + 0.5) * pitch, rows / 2
+    angle = rng.uniform(0, math.pi)
+    dx, dy = 0.5 * pitch * math.cos(angle), 0.5 * rows * math.sin(angle)
+    ends = (round(x - dx), round(y - dy)), (round(x + dx), round(y + dy))
+    shade = [rng.randrange(256) for _ in range(3)]
+    return cv2.line(image.copy(), *ends, shade, max(1, round(0.25 * min(pitch, rows))))

@@ -1,0 +1,52 @@
+"""Real word crops, augmented."""
+
+from random import Random
+
+import numpy as np
+
+from textkit import geometry
+from textkit.data import augment
+from textkit.data.samples import UNREADABLE, Crop, PhotoCrop
+from textkit.images import Array
+
+
+def objection(crop: Crop) -> str | None:
+    """Why a crop shows nothing that a model could learn to read, if that is so."""
+    if crop.text == UNREADABLE:
+        return f"marked {UNREADABLE}"
+    if isinstance(crop, PhotoCrop) and crop.word.is_flat:
+        return "with an outline that has no area"
+    return None
+
+
+def boxed(crop: Crop, rng: Random) -> Array:
+    """A real word in a new box, as sharp as it was."""
+    if not isinstance(crop, PhotoCrop):
+        image = crop.load()
+        if len(image) > 64:
+            image = geometry.resize(image, max(1, image.shape[1] * 64 // len(image)), 64)
+        if rng.random() < 0.15:
+            return image
+        inset = 0.02 * min(image.shape[:2])
+        right, bottom = image.shape[1] - inset, len(image) - inset
+        return augment.reframed(image, geometry.rectangle(inset, inset, right, bottom), rng, 0.8)
+    image, ribbon = crop.surroundings()
+    # Straightened is how the pipeline shows a word; an upright box is how people crop one.
+    if geometry.direction(ribbon)[0] < 0.8 or rng.random() < 0.45:
+        image = geometry.straighten(image, geometry.padded(ribbon, 0.5, 0.4, 0.5, 0.4))
+        height = len(image) / 1.8
+        side = min(0.5 * height, 0.45 * image.shape[1])
+        ribbon = geometry.rectangle(side, 0.4 * height, image.shape[1] - side, 1.4 * height)
+    return augment.reframed(image, ribbon, rng)
+
+
+def augmented(crop: Crop, rng: Random) -> Array:
+    if crop.low and rng.random() < 0.35:
+        return augment.recoloured(crop.low.load(), rng)
+    image = augment.recoloured(boxed(crop, rng), rng)
+    if rng.random() < 0.2:
+        image = augment.to_bytes(augment.lit(image.astype(np.float32), rng))
+    # Only a word that was large has sharpness to spare.
+    if len(image) >= 32 and rng.random() < 0.4:
+        return augment.degraded(image, 0.6 * len(image), rng)
+    return augment.noisy(image, rng, most=5)

@@ -1,0 +1,155 @@
+"""MMOCR's, COCO's and LabelMe's JSON.
+
+MMOCR's and COCO's coordinates refer to the stored pixels, unless the file gives a width and a
+height that only the upright picture has. LabelMe's refer to the upright picture, which it shows.
+"""
+
+import base64
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from textkit.data.formats.files import Columns, Pictures, annotation, parse_json, read_text
+from textkit.data.samples import Annotation, Crop, LabelSet, Photo, Picture
+from textkit.errors import LabelError
+from textkit.images import natural_order, open_image, orientation
+from textkit.registry import register
+
+_COCO_TEXTS = ("transcription", "text", "utf8_string")
+
+
+def _document(path: Path, key: str) -> Any:
+    """A JSON file's contents, if it has this key at its top."""
+    if not path.is_file() or path.suffix.lower() != ".json":
+        return None
+    text = read_text(path)
+    document = parse_json(text, str(path)) if f'"{key}"' in text else None
+    return document if isinstance(document, dict) and key in document else None
+
+
+@contextmanager
+def _entry(origin: str) -> Iterator[str]:
+    try:
+        yield origin
+    except KeyError as error:
+        raise LabelError(f"{origin}: lacks {error}") from error
+    except (TypeError, AttributeError, IndexError, ValueError) as error:
+        raise LabelError(f"{origin}: not in the expected form ({error})") from error
+
+
+def _picture(path: Path, entry: dict[str, Any], origin: str) -> Picture:
+    stated = entry.get("width"), entry.get("height")
+    with open_image(path) as image:
+        if not all(stated) or stated == image.size:
+            return Picture(path, upright=False)
+        if orientation(image) > 4 and stated == image.size[::-1]:
+            return Picture(path, upright=True)
+        raise LabelError(
+            f"{origin}: labels a picture of {stated[0]}x{stated[1]}, "
+            f"but {path} is {image.width}x{image.height}"
+        )
+
+
+@register("format", "mmocr")
+def read_mmocr(path: Path, columns: Columns) -> LabelSet | None:
+    if not (document := _document(path, "data_list")):
+        return None
+    pictures, photos, crops = Pictures(path.parent), [], []
+    with _entry(str(path)):
+        entries = list(document["data_list"])
+        words = [word for entry in entries for word in entry.get("instances", ())]
+        has_boxes = not words or any("polygon" in word or "bbox" in word for word in words)
+    for index, entry in enumerate(entries):
+        with _entry(f"{path}:data_list[{index}]") as origin:
+            file, instances = pictures.find(entry["img_path"], origin), entry["instances"]
+            if has_boxes:
+                found = tuple(
+                    annotation(
+                        w.get("polygon") or w["bbox"], w.get("text"), origin, w.get("ignore")
+                    )
+                    for w in instances
+                )
+                photos.append(Photo(_picture(file, entry, origin), found, origin))
+            else:
+                (only,) = instances
+                crops.append(Crop(Picture(file), str(only["text"]), origin))
+    return LabelSet(path, "mmocr", photos, crops)
+
+
+@register("format", "coco")
+def read_coco(path: Path, columns: Columns) -> LabelSet | None:
+    if not (document := _document(path, "annotations")):
+        return None
+    pictures, photos = Pictures(path.parent), []
+    with _entry(str(path)):
+        words: dict[Any, list[Annotation]] = defaultdict(list)
+        known = {image["id"] for image in document["images"]}
+        for index, entry in enumerate(document["annotations"]):
+            with _entry(f"{path}:annotations[{index}]") as origin:
+                if entry["image_id"] not in known:
+                    raise LabelError(f"{origin}: no image has the id {entry['image_id']}")
+                words[entry["image_id"]].append(_coco_word(entry, origin))
+        for index, entry in enumerate(document["images"]):
+            with _entry(f"{path}:images[{index}]") as origin:
+                picture = _picture(pictures.find(entry["file_name"], origin), entry, origin)
+                photos.append(Photo(picture, tuple(words[entry["id"]]), origin))
+    return LabelSet(path, "coco", photos)
+
+
+def _coco_word(entry: dict[str, Any], origin: str) -> Annotation:
+    fields = entry.get("attributes", {}) | entry  # CVAT keeps the text among the attributes
+    text = next((fields[key] for key in _COCO_TEXTS if key in fields), None)
+    outlines = entry.get("segmentation")
+    if isinstance(outlines, list) and len(outlines) == 1:
+        points = outlines[0]
+    else:  # none, several parts, or a mask
+        x, y, width, height = entry["bbox"]
+        points = [x, y, x + width, y + height]
+    ignored = entry.get("iscrowd") or entry.get("legibility") == "illegible"
+    return annotation(points, text, origin, ignored, any_start=True)
+
+
+@dataclass(frozen=True)
+class _Embedded:
+    file: Path
+
+    def __str__(self) -> str:
+        return f"{self.file}:imageData"
+
+    def read_bytes(self) -> bytes:
+        return base64.b64decode(_document(self.file, "shapes")["imageData"])
+
+
+@register("format", "labelme")
+def read_labelme(path: Path, columns: Columns) -> LabelSet | None:
+    near = [*path.glob("*"), *path.glob("*/*")] if path.is_dir() else [path]
+    files = (file for file in sorted(near, key=natural_order) if not file.name.startswith("."))
+    pictures, photos = Pictures(path if path.is_dir() else path.parent), []
+    for file in files:
+        if document := _document(file, "shapes"):
+            with _entry(str(file)) as origin:
+                shapes = enumerate(document["shapes"])
+                words = tuple(_labelme_word(s, f"{file}:shapes[{index}]") for index, s in shapes)
+                photos.append(Photo(_labelme_picture(file, document, pictures), words, origin))
+    return LabelSet(path, "labelme", photos) if photos else None
+
+
+def _labelme_picture(file: Path, document: dict[str, Any], pictures: Pictures) -> Picture:
+    beside = file.parent / document["imagePath"].replace("\\", "/")
+    if beside.is_file():
+        return Picture(beside)
+    if document.get("imageData"):
+        return Picture(_Embedded(file))
+    return Picture(pictures.find(beside.name, str(file)))
+
+
+def _labelme_word(shape: dict[str, Any], origin: str) -> Annotation:
+    kind = shape.get("shape_type") or "polygon"
+    if kind not in ("polygon", "rectangle", "rotation", "oriented_rectangle", "quadrilateral"):
+        raise LabelError(f"{origin}: is a {kind}; a word needs a polygon or a rectangle")
+    # Some label every shape "text", and put what it says in the description.
+    described = shape["label"] == "text" and shape.get("description")
+    return annotation(shape["points"], described or shape["label"], origin, any_start=True)

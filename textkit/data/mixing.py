@@ -1,0 +1,159 @@
+"""From the `data` section of a config to samples: what is used, held out, or left out and why."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+from typing import Any, Generic, TypeVar
+
+from textkit.data.formats import Columns, open_labels
+from textkit.data.samples import Crop, LabelSet, Photo
+from textkit.data.synth.words import WordMaker
+from textkit.errors import OptionError, TrainingError
+
+Sample = TypeVar("Sample", Photo, Crop)
+_MOST_HELD_OUT = 2000
+
+
+@dataclass(frozen=True)
+class DataConfig:
+    """`train` and `val` each take a path, or a list of paths or of {path, weight}."""
+
+    train: Any = None
+    val: Any = None
+    holdout: float = 0.1
+    image_column: str | None = None
+    text_column: str | None = None
+    synthetic: float = 0.0
+    synthetic_val: int = 0
+    fonts: Any = None
+    words: str | None = None
+    language: str | None = None
+    pattern: str | None = None
+    backgrounds: Any = None
+    batch_size: int = 32
+    augment: bool = True
+    cache_mb: int = 1500
+    workers: int = 0
+
+    def open(self, value: Any) -> list[tuple[LabelSet, float | None]]:
+        columns = Columns(self.image_column, self.text_column)
+        sets = [item if isinstance(item, dict) else {"path": item} for item in listed(value)]
+        for item in sets:
+            if "path" not in item or set(item) - {"path", "weight"} or item.get("weight", 1) <= 0:
+                raise OptionError(f"a set is a path, or {{path: ..., weight: above 0}}, not {item}")
+        return [
+            (open_labels(Path(str(item["path"])), columns), item.get("weight")) for item in sets
+        ]
+
+
+def listed(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+@dataclass
+class Pool(Generic[Sample]):
+    """One set's training samples. Only the exceptions are listed, as a set may hold millions."""
+
+    samples: Sequence[Sample]
+    excluded: set[int]
+    weight: float
+
+    def __len__(self) -> int:
+        return len(self.samples) - len(self.excluded)
+
+    def draw(self, rng: Random) -> Sample:
+        while (index := rng.randrange(len(self.samples))) in self.excluded:
+            pass
+        return self.samples[index]
+
+
+@dataclass
+class Mix(Generic[Sample]):
+    pools: list[Pool[Sample]] = field(default_factory=list)
+    val: list[Sample] = field(default_factory=list)
+    sets: list[LabelSet] = field(default_factory=list)
+    report: list[str] = field(default_factory=list)
+
+    def draw(self, rng: Random) -> Sample:
+        return rng.choices(self.pools, [pool.weight for pool in self.pools])[0].draw(rng)
+
+    def summary(self, config: DataConfig, maker: WordMaker | None, made_val: int) -> list[str]:
+        lines = list(self.report)
+        if maker:
+            share = config.synthetic if self.pools else 1
+            lines.append(f"synthetic: {share:.0%} of samples, in {len(maker.fonts.fonts)} fonts")
+        return lines + ([f"synthetic: {made_val} to validate on"] if made_val else [])
+
+
+def mix_sets(
+    config: DataConfig,
+    samples_of: Callable[[LabelSet], Sequence[Sample]],
+    objection: Callable[[Sample, bool], str | None],
+    seed: int,
+) -> Mix[Sample]:
+    """Open the config's sets. `objection(sample, training)` says why a sample cannot be used."""
+    mix: Mix[Sample] = Mix()
+    reasons: list[str]
+    train = config.open(config.train)
+    weighted = any(weight for _, weight in train)
+    for labels, weight in train:
+        samples = samples_of(labels)
+        excluded, reasons = _sift(samples, objection, True)
+        held = [] if config.val else _hold_out(samples, excluded, config.holdout, Random(seed))
+        pool = Pool(samples, excluded | set(held), weight or 1)
+        pool.weight = pool.weight if weighted else len(pool)
+        mix.pools += [pool] if len(pool) else []
+        mix.val += [samples[index] for index in held]
+        mix.sets.append(labels)
+        counts = f"{len(pool)} to train on" + (f", {len(held)} held out" if held else "")
+        mix.report += [
+            f"{labels.path} ({labels.format}): {counts}, {len(excluded)} unused",
+            *reasons,
+        ]
+    for labels, _ in config.open(config.val):
+        samples = samples_of(labels)
+        excluded, reasons = _sift(samples, objection, False)
+        mix.val += [sample for index, sample in enumerate(samples) if index not in excluded]
+        counts = f"{len(samples) - len(excluded)} to validate on, {len(excluded)} unused"
+        mix.report += [f"{labels.path} ({labels.format}): {counts}", *reasons]
+    if train and not mix.pools:
+        raise TrainingError("\n".join(["no sample can be trained on:", *mix.report]))
+    if not train and not config.synthetic:
+        raise OptionError("nothing to train on: give data.train=PATH, or data.synthetic=1")
+    return mix
+
+
+def _sift(
+    samples: Sequence[Sample], objection: Callable[[Sample, bool], str | None], training: bool
+) -> tuple[set[int], list[str]]:
+    excluded: set[int] = set()
+    counts: Counter[str] = Counter()
+    first: dict[str, str] = {}
+    for index, sample in enumerate(samples):
+        if reason := objection(sample, training):
+            excluded.add(index)
+            counts[reason] += 1
+            first.setdefault(reason, sample.origin)
+    return excluded, [f"  {n} {reason} (first: {first[reason]})" for reason, n in counts.items()]
+
+
+def _hold_out(
+    samples: Sequence[Sample], excluded: set[int], share: float, rng: Random
+) -> list[int]:
+    """A seeded part of the samples. All that come from one picture stay together."""
+    usable = len(samples) - len(excluded)
+    wanted = min(max(round(usable * share), 1), _MOST_HELD_OUT) if share else 0
+    pictures, held = set(), set()
+    if not isinstance(samples, list):  # a database, where each sample has a picture of its own
+        held = set(rng.sample(range(len(samples)), max(min(wanted, usable - 1), 0))) - excluded
+    else:
+        owners = [sample.picture for sample in samples]
+        sizes = Counter(owner for index, owner in enumerate(owners) if index not in excluded)
+        for picture in rng.sample(list(sizes), len(sizes))[1:]:  # one is always left to train on
+            if wanted > 0:
+                pictures.add(picture)
+                wanted -= sizes[picture]
+        held = {index for index, owner in enumerate(owners) if owner in pictures} - excluded
+    return sorted(held)

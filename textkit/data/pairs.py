@@ -1,0 +1,37 @@
+"""Small and sharp crops of the same word."""
+
+from random import Random
+from typing import NamedTuple
+
+from textkit import geometry
+from textkit.data import augment, crops
+from textkit.data.samples import Crop
+from textkit.images import Array
+
+
+class Pair(NamedTuple):
+    low: Array
+    sharp: Array
+    text: str
+
+
+def pair_of(crop: Crop, rng: Random, width: int = 64, height: int = 16) -> Pair:
+    """A crop's own pair at the given small size, or one made from its sharp picture."""
+    sharp = geometry.resize(crop.load(), 2 * width, 2 * height)
+    if crop.low:
+        return Pair(geometry.resize(crop.low.load(), width, height), sharp, crop.text)
+    return Pair(augment.low_resolution(sharp, rng), sharp, crop.text)
+
+
+def varied_pair(crop: Crop, rng: Random, width: int, height: int) -> Pair:
+    if not crop.low:
+        sharp = geometry.resize(
+            augment.recoloured(crops.boxed(crop, rng), rng), 2 * width, 2 * height
+        )
+        return Pair(augment.low_resolution(sharp, rng), sharp, crop.text)
+    low, sharp, text = pair_of(crop, rng, width, height)
+    if rng.random() < 0.35:  # real pairs from one camera are seldom blurred enough
+        low = augment.blurred(low, rng.uniform(0.4, 1.1), rng)
+    seed = rng.random()
+    low, sharp = (augment.recoloured(image, Random(seed), 0.1) for image in (low, sharp))
+    return Pair(low, sharp, text)

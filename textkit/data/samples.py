@@ -1,0 +1,128 @@
+"""Labelled samples, as every format gives them. Pictures are decoded only when asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol
+
+from textkit import geometry
+from textkit.errors import ImageError, LabelError
+from textkit.images import Array, load_image, load_stored
+
+UNREADABLE = "###"
+
+
+class Stored(Protocol):
+    """Where a picture's bytes are: a `Path`, or a value in a database."""
+
+    def read_bytes(self) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`upright` says whether the labels refer to the picture after its EXIF rotation."""
+
+    place: Stored
+    upright: bool = True
+
+    def load(self) -> Array:
+        load = load_image if self.upright else load_stored
+        if isinstance(self.place, Path):
+            return load(self.place)
+        try:
+            return load(self.place.read_bytes())
+        except ImageError as error:
+            raise ImageError(f"{self.place}: {str(error).partition(': ')[2]}") from error
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """A word in a photo. `text` is "###" if nobody could read it, and empty if none is given."""
+
+    polygon: Array
+    text: str
+
+    @property
+    def ignored(self) -> bool:
+        return self.text == UNREADABLE
+
+    @property
+    def is_flat(self) -> bool:
+        return abs(geometry.signed_area(self.polygon)) < 4
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    picture: Picture
+    words: tuple[Annotation, ...]
+    origin: str  # the label's file and line
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """A picture of one word. In a pair, `picture` is the sharp one and `low` its partner."""
+
+    picture: Picture
+    text: str
+    origin: str
+    low: Picture | None = None
+
+    def load(self) -> Array:
+        return self.picture.load()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PhotoCrop(Crop):
+    """One word of a labelled photo."""
+
+    photo: Photo
+    word: Annotation
+
+    def surroundings(self) -> tuple[Array, Array]:
+        """The part of the photo round the word, and the word's ribbon within it."""
+        return _surroundings(self.photo)[self.word]
+
+    def load(self) -> Array:
+        image, ribbon = self.surroundings()
+        return geometry.straighten(image, geometry.padded(ribbon, *geometry.CROP_MARGINS))
+
+
+@lru_cache(maxsize=4096)
+def _surroundings(photo: Photo) -> dict[Annotation, tuple[Array, Array]]:
+    """All of a photo's words at once, at most 64 pixels high, so that it is decoded only once."""
+    image, parts = photo.picture.load(), {}
+    for word in photo.words:
+        if not word.ignored:
+            ribbon = geometry.as_ribbon(word.polygon)
+            height = max(min(geometry.size(ribbon)), 1)
+            part, ribbon = geometry.cut_out(image, ribbon, 0.7 * height + 2, 64 / height)
+            parts[word] = part.copy(), ribbon
+    return parts
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    """One labelled set, which holds either photos or crops."""
+
+    path: Path
+    format: str
+    photos: Sequence[Photo] = ()
+    crops: Sequence[Crop] = ()
+
+    def labelled_photos(self) -> Sequence[Photo]:
+        if not self.photos:
+            raise LabelError(f"{self.path}: holds word crops, and this needs labelled photos")
+        return self.photos
+
+    def readable_words(self) -> Sequence[Crop]:
+        """As `words`, less the "###" regions of photos."""
+        return self.crops or [word for word in self.words() if word.text != UNREADABLE]
+
+    def words(self) -> Sequence[Crop]:
+        """The crops, or each word of the photos as a crop."""
+        return self.crops or [
+            PhotoCrop(photo.picture, word.text, photo.origin, photo=photo, word=word)
+            for photo in self.photos
+            for word in photo.words
+        ]

@@ -1,0 +1,1 @@
+"""Synthetic words, low/high-resolution pairs and scenes. Each is a function of its `Random`."""

@@ -1,0 +1,182 @@
+"""Whole synthetic pictures with labelled words: signs at any angle, and pages of small text."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+import cv2
+import numpy as np
+import shapely
+from PIL import Image, ImageDraw
+
+from textkit import geometry
+from textkit.data import augment
+from textkit.data.samples import Annotation
+from textkit.data.synth import paint
+from textkit.data.synth.fonts import EM
+from textkit.data.synth.typeset import (
+    MARGIN,
+    Ink,
+    bent,
+    random_tracking,
+    reweighted,
+    stamp,
+    typeset,
+)
+from textkit.data.synth.words import WordMaker
+from textkit.images import Array
+
+Labelled = tuple[Array, list[Annotation]]
+_SLACK = (0.06, 0.06, 0.06, 0.06)  # people draw boxes a little outside the letters
+
+
+@dataclass
+class SceneMaker:
+    words: WordMaker
+
+    def scene(self, rng: Random, width: int, height: int) -> Labelled:
+        if rng.random() < 0.25:
+            image, labels = self.page(rng, width, height)
+            return (augment.noisy(image, rng) if rng.random() < 0.4 else image), labels
+        image, labels = self.signs(rng, width, height)
+        if rng.random() < 0.6:
+            image = augment.blurred(image, rng.uniform(0.3, 1), rng)
+        return augment.noisy(image, rng), labels
+
+    def signs(
+        self,
+        rng: Random,
+        width: int,
+        height: int,
+        count: int | None = None,
+        angle: float | None = None,
+        curved: bool | None = None,
+        heights: tuple[float, float] = (12, 90),
+    ) -> Labelled:
+        """Signs among clutter. `angle` is in radians, clockwise; what is None is left to chance."""
+        picture, labels = self._backdrop(rng, width, height), []
+        taken = shapely.Polygon()
+        count = rng.randint(1, 3 + width * height // 60000) if count is None else count
+        for _ in range(6 * count):
+            if not count:
+                break
+            bend = rng.random() < 0.18 if curved is None else curved
+            mask, words = self._curved_sign(rng) if bend else self._straight_sign(rng)
+            turn = rng.uniform(-math.pi, math.pi) if rng.random() < 0.2 else rng.gauss(0, 0.1)
+            frame = geometry.rectangle(0, 0, *mask.shape[::-1])
+            size = math.exp(rng.uniform(*map(math.log, heights)))
+            view = _placement(frame, turn if angle is None else angle, size, width, height, rng)
+            if view is None:
+                continue
+            shape = shapely.Polygon(geometry.transform(frame, view))
+            if not taken.intersects(shape):
+                taken, count = taken.union(shape), count - 1
+                self._hang(picture, mask, view, rng)
+                labels += [Annotation(geometry.transform(w.polygon, view), w.text) for w in words]
+        return augment.to_bytes(
+            augment.lit(picture, rng) if rng.random() < 0.3 else picture
+        ), labels
+
+    def page(self, rng: Random, width: int, height: int, size: int | None = None) -> Labelled:
+        """Running text as a screen draws it, in a font of `size` pixels."""
+        size = size or round(math.exp(rng.uniform(math.log(11), math.log(36))))
+        _, font = self.words.phrase(rng)
+        face, labels = font.sized(size), []
+        paper = np.array([rng.randint(235, 255)] * 3) if rng.random() < 0.6 else paint.colour(rng)
+        ink = tuple(paint.contrasting(rng, paper, 110).astype(int).tolist())
+        image = Image.new("RGB", (width, height), tuple(paper.astype(int).tolist()))
+        pen, indent = ImageDraw.Draw(image), rng.randint(4, 30)
+        space = max(face.getlength(" "), 0.27 * size) * rng.uniform(1, 1.3)
+        for y in range(
+            size + rng.randint(2, 20), height - size // 2, round(size * rng.uniform(1.25, 2))
+        ):
+            x, end = float(indent), width * (rng.random() if rng.random() < 0.25 else 1)
+            for _ in range(width):
+                text = self.words.texts.prose(rng)
+                if not font.can_draw(text):
+                    continue
+                left, top, right, bottom = pen.textbbox((x, y), text, face, "ls")
+                if right > end - 3:
+                    break
+                pen.text((x, y), text, ink, face, "ls")
+                box = geometry.rectangle(left, min(top, y - 0.7 * size), right, max(bottom, y))
+                labels.append(Annotation(geometry.padded(box, *_SLACK), text))
+                x += face.getlength(text) + space
+        return np.array(image), labels
+
+    def _backdrop(self, rng: Random, width: int, height: int) -> Array:
+        grounds = self.words.grounds
+        picture = (grounds.texture if rng.random() < 0.7 else grounds.surface)(rng, width, height)
+        for _ in range(rng.randint(0, 1 + width * height // 60000)):
+            columns, rows = min(rng.randint(50, 220), width), min(rng.randint(20, 110), height)
+            x, y = rng.randint(0, width - columns), rng.randint(0, height - rows)
+            picture[y : y + rows, x : x + columns] = grounds.clutter(rng, columns, rows)
+        return picture
+
+    def _curved_sign(self, rng: Random) -> tuple[Array, list[Annotation]]:
+        text, font = self.words.phrase(rng)
+        text = max(text.split(), key=len)
+        ink = reweighted(typeset(text, font, random_tracking(rng)), rng)
+        ink = Ink(ink.mask, geometry.padded(ink.outline, *_SLACK))
+        if len(text) > 3:
+            ink = bent(ink, rng.choice((1, -1)) * rng.uniform(0.6, min(2.6, 0.35 * len(text))))
+        return ink.mask, [Annotation(ink.outline, text)]
+
+    def _straight_sign(self, rng: Random) -> tuple[Array, list[Annotation]]:
+        """One to three rows of one to three words, in one font."""
+        first, font = self.words.phrase(rng)
+        tracking, spare = random_tracking(rng), first.split()
+        space = EM * rng.uniform(0.3, 0.6) + 2.5 * max(tracking, 0)
+        placed, y = [], 0.0
+        for _ in range(rng.choice((1, 1, 2, 3))):
+            x = rng.uniform(0, 30)
+            for _ in range(rng.choice((1, 1, 2, 3))):
+                text = spare.pop(0) if spare else self.words.texts.token(rng).split()[0]
+                if font.can_draw(text):
+                    ink = typeset(text, font, tracking)
+                    ascent = -min(font.glyph(char).top for char in text)
+                    placed.append((ink, text, np.array([round(x), round(y) + EM - ascent])))
+                    x += ink.mask.shape[1] - 2 * MARGIN + space
+            y += EM * rng.uniform(1.05, 1.5)
+        corner = np.min([at for _, _, at in placed], axis=0) + MARGIN // 2
+        width, height = np.max([at + ink.mask.shape[::-1] for ink, _, at in placed], axis=0)
+        mask = np.zeros(
+            (height - corner[1] - MARGIN // 2, width - corner[0] - MARGIN // 2), np.uint8
+        )
+        words = []
+        for ink, text, at in placed:
+            stamp(mask, ink.mask, *(at - corner))
+            outline = geometry.padded(ink.outline + (at - corner), *_SLACK)
+            words.append(Annotation(outline, text))
+        return reweighted(Ink(mask, words[0].polygon), rng).mask, words
+
+    def _hang(self, picture: Array, mask: Array, view: Array, rng: Random) -> None:
+        """Paint a sign into a picture, in place."""
+        frame = geometry.transform(geometry.rectangle(0, 0, *mask.shape[::-1]), view)
+        (left, top), (right, bottom) = frame.min(0).astype(int), frame.max(0).astype(int) + 1
+        ground = picture[top:bottom, left:right]
+        size = ground.shape[1::-1]
+        local = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ view
+        scale = (geometry.signed_area(frame) / mask.size) ** 0.5
+        soft = cv2.GaussianBlur(mask, (0, 0), 0.35 / scale) if scale < 0.7 else mask
+        letters = cv2.warpPerspective(soft, local, size)
+        if rng.random() < 0.6 or ground.std((0, 1)).mean() > 22:
+            board = cv2.warpPerspective(np.full_like(mask, 255), local, size)
+            ground[:] = paint.over(ground, self.words.grounds.surface(rng, *size), board)
+        ground[:] = paint.lettered(ground, letters, 0.8 * EM * scale, rng)
+
+
+def _placement(
+    frame: Array, turn: float, text_height: float, width: int, height: int, rng: Random
+) -> Array | None:
+    """The matrix that puts a sign wholly in the picture, or None if it would be too small."""
+    cos, sin = math.cos(turn), math.sin(turn)
+    view = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) @ augment.viewpoint(frame, rng, 0.5)
+    seen = geometry.transform(frame, view)
+    room = (np.array([width, height]) - 2) / np.ptp(seen, axis=0)
+    scale = min(text_height / (0.8 * EM), *room)
+    if scale * 0.8 * EM < min(text_height, 12):
+        return None
+    slack = np.array([width, height]) - 2 - scale * np.ptp(seen, axis=0)
+    x, y = 1 + slack * (rng.random(), rng.random()) - scale * seen.min(0)
+    return np.asarray(np.array([[scale, 0, x], [0, scale, y], [0, 0, 1]]) @ view)

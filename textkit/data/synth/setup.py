@@ -1,0 +1,73 @@
+"""Build the generators that a `data` config asks for."""
+
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from textkit.charset import fold
+from textkit.data.formats.files import read_text
+from textkit.data.mixing import DataConfig, listed
+from textkit.data.samples import LabelSet, Photo
+from textkit.data.synth.fonts import FontBook, Split
+from textkit.data.synth.grounds import Grounds
+from textkit.data.synth.patterns import expand
+from textkit.data.synth.texts import Texts, language_words
+from textkit.data.synth.words import WordMaker
+from textkit.errors import LabelError
+from textkit.images import Array
+
+_GROUND_PHOTOS = 500
+
+
+def own_words(config: DataConfig) -> list[str]:
+    """The texts from the user's word list, language and pattern, if any is given."""
+    words = language_words(config.language) if config.language else []
+    if config.words:
+        lines = read_text(Path(config.words)).split("\n")
+        words += [unicodedata.normalize("NFC", line.strip()) for line in lines if line.strip()]
+        if not words:
+            raise LabelError(f"{config.words}: holds no words")
+    if config.pattern:
+        rng = Random(0)
+        words += filter(None, (expand(config.pattern, rng).strip() for _ in range(50000)))
+    return words
+
+
+def word_maker(
+    config: DataConfig,
+    characters: str,
+    split: Split = "train",
+    sets: Sequence[LabelSet] = (),
+    max_length: int = 25,
+) -> WordMaker:
+    """The splits share no font family and, where the list is long enough, no word of the user's."""
+    words = own_words(config)
+    if split != "all" and len(set(words)) >= 1000:
+        words = [word for word in words if _is_held_out(word) == (split == "val")] or words
+    if config.backgrounds:
+        sets = [labels for labels, _ in config.open(config.backgrounds)]
+    grounds = Grounds(_empty_patches([photo for labels in sets for photo in labels.photos]))
+    fonts = FontBook(map(str, listed(config.fonts)), split)
+    return WordMaker(fonts, Texts(characters, words), grounds, max_length)
+
+
+def _is_held_out(word: str) -> bool:
+    return sum(index * ord(char) for index, char in enumerate(fold(word), 7)) % 19 == 0
+
+
+def _empty_patches(photos: list[Photo]) -> list[Array]:
+    """Parts of labelled photos that no word touches."""
+    rng, patches = Random(0), []
+    for photo in rng.sample(photos, min(len(photos), _GROUND_PHOTOS)):
+        image = photo.picture.load()
+        boxes = np.array([[*w.polygon.min(0), *w.polygon.max(0)] for w in photo.words])
+        boxes = boxes.reshape(-1, 4)
+        for _ in range(8 if min(image.shape[:2]) > 256 else 0):
+            x, y = rng.randint(0, image.shape[1] - 192), rng.randint(0, len(image) - 128)
+            touched = (boxes[:, :2] < (x + 200, y + 136)) & (boxes[:, 2:] > (x - 8, y - 8))
+            if not touched.all(1).any():
+                patches.append(image[y : y + 128, x : x + 192].copy())
+    return patches

@@ -1,0 +1,117 @@
+"""Synthetic word crops and low/high-resolution pairs."""
+
+from dataclasses import dataclass, field
+from random import Random
+
+import cv2
+
+from textkit import geometry
+from textkit.data import augment
+from textkit.data.pairs import Pair
+from textkit.data.synth import paint
+from textkit.data.synth.fonts import EM, Font, FontBook
+from textkit.data.synth.grounds import Grounds
+from textkit.data.synth.texts import Texts
+from textkit.data.synth.typeset import (
+    MARGIN,
+    Ink,
+    bent,
+    random_tracking,
+    reweighted,
+    stamp,
+    typeset,
+)
+from textkit.errors import OptionError
+from textkit.images import Array
+
+
+@dataclass
+class WordMaker:
+    fonts: FontBook
+    texts: Texts = field(default_factory=Texts)
+    grounds: Grounds = field(default_factory=Grounds)
+    max_length: int = 25
+
+    def word(self, rng: Random) -> tuple[Array, str]:
+        """A crop as a camera and a detector would give it. A few hold no text at all."""
+        if not self.texts.words and rng.random() < 0.025:
+            return self._no_text(rng), ""
+        image, text, text_height = self.sharp(rng)
+        if len(text) > 3 and rng.random() < 0.03:
+            image = augment.occluded(image, len(text), rng)
+        if rng.random() < 0.85:
+            image = augment.degraded(image, text_height, rng)
+        return image, text
+
+    def pair(self, rng: Random, width: int = 64, height: int = 16) -> Pair:
+        """A small blurred crop, its sharp partner of twice the size, and their text."""
+        image, text, _ = self.sharp(rng)
+        sharp = geometry.resize(image, 2 * width, 2 * height)
+        return Pair(augment.low_resolution(sharp, rng), sharp, text)
+
+    def sharp(self, rng: Random) -> tuple[Array, str, float]:
+        """An undegraded crop, its text, and the height in pixels of its rows of text."""
+        text, font = self.phrase(rng)
+        rows = text.count("\n") + 1
+        tracking = random_tracking(rng)
+        ink = typeset(text, font, tracking, rng.uniform(0.08, 0.3))
+        if rng.random() < 0.35:
+            self._add_surroundings(ink, font, tracking, rng)
+        ink = reweighted(ink, rng)
+        if rows == 1 and len(text) > 2 and rng.random() < 0.1:
+            ink = bent(ink, rng.choice((1, 1, -1)) * rng.uniform(0.3, min(2.3, 0.35 * len(text))))
+        view = augment.viewpoint(ink.outline, rng)
+        outline = geometry.transform(ink.outline, view)
+        height = geometry.size(outline)[1] / rows
+        box = augment.loose_box(outline, max(height, EM / 2), rng)
+        span = float(box[2, 1] - box[0, 1])
+        matrix, size = augment.framing(view, box, 40 if span < 1.6 * height else 48)
+        mask = ink.mask if span < 1.4 * size[1] else cv2.blur(ink.mask, (2, 2))
+        mask = cv2.warpPerspective(mask, matrix, size)
+        height *= size[1] / span
+        picture = paint.lettered(self.grounds.surface(rng, *size), mask, height, rng)
+        if rng.random() < 0.4:
+            picture = augment.lit(picture, rng)
+        return augment.to_bytes(picture), text.replace("\n", " "), height
+
+    def phrase(self, rng: Random) -> tuple[str, Font]:
+        """A word, or now and then several on one or two rows, and a font that can draw it."""
+        for _ in range(200):
+            text = self.texts.token(rng)
+            layout = rng.random()
+            if self.texts.words:
+                text = text.replace(" ", "\n", 1) if layout < 0.25 else text
+            elif " " in self.texts.characters and layout < 0.075:
+                count = 1 if layout < 0.03 else rng.randint(1, 2)
+                others = [self.texts.token(rng) for _ in range(count)]
+                text = ("\n" if layout < 0.03 else " ").join([text, *others])
+            fits = len(text) <= self.max_length
+            if fits and (font := self.fonts.choose(rng, text.replace("\n", ""))):
+                return text, font
+        raise OptionError(
+            f"cannot draw text such as {text!r}: no font has its glyphs, "
+            f"or it is over {self.max_length} characters"
+        )
+
+    def _add_surroundings(self, ink: Ink, font: Font, tracking: float, rng: Random) -> None:
+        """Neighbouring words and a sign's edges, of which a loose box shows slivers."""
+        (left, top), (right, bottom) = ink.outline[[0, 2]].astype(int).tolist()
+        text = self.texts.token(rng).strip()
+        if rng.random() < 0.3 or not font.can_draw(text):
+            x, y = rng.randint(4, 16), rng.randint(3, 12)
+            x = x if rng.random() < 0.4 else 2 * MARGIN
+            corners = (left - x, top - rng.choice((y, 2 * MARGIN))), (right + x, bottom + y)
+            cv2.rectangle(ink.mask, *corners, rng.randint(120, 255), rng.randint(1, 5))
+            return
+        other = typeset(text, font, tracking).mask[MARGIN:-MARGIN, MARGIN:-MARGIN]
+        gap, space = rng.randint(4, 16), rng.randint(13, 24) + 2 * max(round(tracking), 0)
+        x = rng.randint(left - 30, max(left, right - other.shape[1]))
+        places = [(x, top - gap - len(other)), (x, bottom + gap)]
+        places += [(left - space - other.shape[1], top), (right + space, top)]
+        for place in rng.sample(places, rng.randint(1, 3)):
+            stamp(ink.mask, other, *place)
+
+    def _no_text(self, rng: Random) -> Array:
+        make = self.grounds.clutter if rng.random() < 0.35 else self.grounds.texture
+        picture = augment.to_bytes(make(rng, rng.randint(30, 180), 40))
+        return augment.degraded(picture, 32, rng)

@@ -1,0 +1,87 @@
+"""Square training tiles cut from labelled photos."""
+
+import math
+from dataclasses import dataclass, field
+from random import Random
+
+import cv2
+import numpy as np
+
+from textkit import geometry
+from textkit.data import augment
+from textkit.data.samples import UNREADABLE, Annotation, Photo
+from textkit.images import Array
+
+_LEARNABLE = (6, 150)  # the short sides of words that a tile's loss counts, in pixels
+
+
+@dataclass
+class TileCutter:
+    size: int
+    cache_bytes: int
+    varied: bool = True
+    _decoded: dict[Photo, Array] = field(default_factory=dict)
+
+    def __call__(self, photo: Photo, rng: Random) -> tuple[Array, list[Annotation]]:
+        image = self._decode(photo)
+        centre, scale = self._aim(photo, image, rng)
+        extent = np.array(image.shape[1::-1])
+        reach = np.minimum(
+            0.44 * self.size / scale, extent / 2
+        )  # little of a tile is off the photo
+        view = self._view(np.clip(centre, reach, extent - reach), scale, rng)
+        corners = geometry.rectangle(0, 0, self.size, self.size)
+        needed = geometry.transform(corners, np.linalg.inv(view))
+        # Shrinking first, by area, keeps thin strokes that warping alone would skip.
+        part, within = geometry.cut_out(image, needed, 2, 1.3 * scale)
+        matrix = cv2.getAffineTransform(within[:3] - 0.5, corners[:3] - 0.5)
+        tile = cv2.warpAffine(part, matrix, (self.size,) * 2, borderValue=cv2.mean(part[::8, ::8]))
+        if self.varied:
+            tile = augment.recoloured(tile, rng, invert=0.08)
+            if rng.random() < 0.15:
+                tile = augment.blurred(tile, rng.uniform(0.4, 1.2), rng)
+            tile = augment.noisy(tile, rng) if rng.random() < 0.3 else tile
+        words = []
+        for word in photo.words:
+            polygon = geometry.transform(word.polygon, view[:2])
+            if (polygon.max(0) > 0).all() and (polygon.min(0) < self.size).all():
+                short = min(geometry.size(geometry.as_ribbon(polygon)))
+                learnable = _LEARNABLE[0] <= short <= _LEARNABLE[1] or 0 < len(word.text) <= 2
+                words.append(Annotation(polygon, word.text if learnable else UNREADABLE))
+        return tile, words
+
+    def _decode(self, photo: Photo) -> Array:
+        if (image := self._decoded.get(photo)) is None:
+            image = photo.picture.load()
+            if (
+                image.nbytes <= self.cache_bytes
+            ):  # draws are uniform, so evicting would gain nothing
+                self._decoded[photo] = image
+                self.cache_bytes -= image.nbytes
+        return image
+
+    def _aim(self, photo: Photo, image: Array, rng: Random) -> tuple[Array, float]:
+        """Where the tile's middle is, mostly near a word, and how much the photo is enlarged."""
+        words = [word for word in photo.words if not word.ignored]
+        scale = math.exp(rng.gauss(0, 0.22))
+        if not words or rng.random() < 0.2:
+            anywhere = np.array([rng.random(), rng.random()])
+            return anywhere * image.shape[1::-1], scale * rng.choice((1, 1, 0.7, 0.35))
+        polygon = rng.choice(words).polygon
+        height = max(min(geometry.size(geometry.as_ribbon(polygon))), 1)
+        if rng.random() < 0.4 or not 10 < height * scale < 80:
+            scale = min(math.exp(rng.uniform(math.log(12), math.log(84))) / height, 2.6)
+        shift = np.array([rng.uniform(-0.35, 0.35), rng.uniform(-0.4, 0.4)]) * self.size / scale
+        return polygon.mean(0) + shift, scale
+
+    def _view(self, centre: Array, scale: float, rng: Random) -> Array:
+        turn, stretch = 0.0, 1.0
+        if self.varied:
+            quarter, free = rng.randint(1, 3) * math.pi / 2, rng.uniform(-math.pi, math.pi)
+            turn = rng.gauss(0, 0.08) + rng.choices((0, quarter, free), (85, 9, 6))[0]
+            stretch = math.exp(rng.gauss(0, 0.1))
+        cos, sin = math.cos(turn), math.sin(turn)
+        view = np.eye(3)
+        view[:2, :2] = scale * np.array([[cos * stretch, -sin], [sin * stretch, cos]])
+        view[:2, 2] = self.size / 2 - view[:2, :2] @ centre
+        return view
