@@ -1,0 +1,1 @@
+"""Feature extractors, and layers that several families use."""

@@ -1,0 +1,1 @@
+"""Model folders: save, load, export, and run under ONNX Runtime or torch."""

@@ -1,0 +1,32 @@
+"""The base of every network, and the one way in which pixels reach it."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from textkit.images import Array
+
+
+class Network(nn.Module):
+    """`forward` takes (B, 3, H, W) RGB in 0..1, then any extra inputs, and returns a dict."""
+
+    example_size: tuple[int, int] = (32, 128)  # height and width to trace the graph at
+    free_sides: tuple[str, ...] = ("width",)  # the sides that may differ from the example's
+
+    def example_extras(self, batch: int) -> dict[str, Array]:
+        """Examples of the inputs after the images, by name."""
+        return {}
+
+    def examples(self, batch: int = 2) -> dict[str, Array]:
+        images = np.random.default_rng(0).integers(0, 256, (batch, *self.example_size, 3), np.uint8)
+        return {"images": images, **self.example_extras(batch)}
+
+    def tensor(self, array: Array) -> Tensor:
+        """An array on this network's device. (B, H, W, 3) uint8 becomes what `forward` takes."""
+        device = next((weight.device for weight in self.parameters()), None)
+        tensor = torch.tensor(np.ascontiguousarray(array), device=device)
+        return from_pixels(tensor) if array.dtype == np.uint8 and array.ndim == 4 else tensor
+
+
+def from_pixels(pixels: Tensor) -> Tensor:
+    return pixels.permute(0, 3, 1, 2).float() * (1 / 255)

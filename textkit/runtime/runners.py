@@ -1,0 +1,135 @@
+"""Run a network on numpy arrays: under ONNX Runtime on a CPU, under torch elsewhere."""
+
+import logging
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from textkit.errors import OptionError
+from textkit.images import Array
+from textkit.runtime import folder as files
+
+if TYPE_CHECKING:
+    from textkit.runtime.network import Network
+
+
+class Runner(Protocol):
+    @property
+    def batch_pixels(self) -> int:
+        """How many input pixels are best run at once."""
+
+    def __call__(self, **inputs: Array) -> dict[str, Array]: ...
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_threads() -> int:
+    return min(available_cores(), 8)
+
+
+def open_runner(folder: Path, device: str, threads: int | None) -> Runner:
+    if threads is not None and threads < 1:
+        raise OptionError(f"threads must be 1 or more, not {threads}")
+    if device == "cpu":
+        return OnnxRunner(folder, threads or default_threads())
+    import torch
+
+    from textkit.runtime.weights import load_network
+
+    network = load_network(folder)
+    try:
+        return TorchRunner(network.to(torch.device(device)))
+    except (RuntimeError, AssertionError) as error:
+        raise OptionError(f"cannot use device {device!r}: {str(error).splitlines()[0]}") from error
+
+
+def run_by_shape(runner: Runner, samples: Iterable[dict[str, Array]]) -> list[dict[str, Array]]:
+    """Run single samples in batches of equal image size. The outputs come in the same order."""
+    groups: dict[tuple[int, ...], list[tuple[int, dict[str, Array]]]] = {}
+    for index, sample in enumerate(samples):
+        groups.setdefault(sample["images"].shape, []).append((index, sample))
+    results = {}
+    for (height, width, _), group in groups.items():
+        size = max(1, runner.batch_pixels // (height * width))
+        for start in range(0, len(group), size):
+            indexes, batch = zip(*group[start : start + size], strict=True)
+            outputs = runner(**{name: np.stack([s[name] for s in batch]) for name in batch[0]})
+            for row, index in enumerate(indexes):
+                results[index] = {name: value[row] for name, value in outputs.items()}
+    return [results[index] for index in range(len(results))]
+
+
+def softmax(logits: Array) -> Array:
+    powers = np.exp(logits - logits.max(-1, keepdims=True))
+    return np.asarray(powers / powers.sum(-1, keepdims=True))
+
+
+class OnnxRunner:
+    batch_pixels = 32 * 128 * 8  # small enough for the activations to stay in the cache
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        stamp = files.weights_hash(folder)
+        try:
+            session = open_session((folder / files.GRAPH).read_bytes(), threads)
+            current = session.get_modelmeta().custom_metadata_map["weights_sha256"] == stamp
+        except Exception:  # ONNX Runtime's errors share no base class
+            current = False
+        if not current:
+            from textkit.runtime.weights import graph_of
+
+            session = open_session(graph_of(folder), threads)
+            logging.getLogger("textkit").warning(
+                "%s is not made from these weights, so it was rebuilt in memory; to load faster, "
+                "run: textkit export %s %s",
+                *(folder / files.GRAPH, folder, folder / files.GRAPH),
+            )
+        self._session = session
+        self._outputs = [output.name for output in session.get_outputs()]
+
+    def __call__(self, **inputs: Array) -> dict[str, Array]:
+        return dict(zip(self._outputs, self._session.run(None, inputs), strict=True))
+
+
+def import_onnxruntime() -> Any:
+    # It reports usage over the network unless this is set before its first import.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime
+
+
+def open_session(graph: bytes, threads: int) -> Any:
+    onnxruntime = import_onnxruntime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Each stage has its own pool, and an idle one that spins takes a core from the next stage.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # A plan is kept for each input size that is seen, so mixed sizes would grow without end.
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class TorchRunner:
+    """Runs a network where it is, in half precision on CUDA. The caller sets it to `eval`."""
+
+    def __init__(self, network: "Network") -> None:
+        self.network = network
+
+    @property
+    def batch_pixels(self) -> int:
+        on_cpu = all(weight.is_cpu for weight in self.network.parameters())
+        return 32 * 128 * (32 if on_cpu else 1024)
+
+    def __call__(self, **inputs: Array) -> dict[str, Array]:
+        import torch
+
+        tensors = [self.network.tensor(array) for array in inputs.values()]
+        with torch.no_grad(), torch.autocast("cuda", torch.float16, enabled=tensors[0].is_cuda):
+            outputs = self.network(*tensors)
+        return {name: value.float().cpu().numpy() for name, value in outputs.items()}

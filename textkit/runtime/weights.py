@@ -1,0 +1,117 @@
+"""Networks to and from model folders."""
+
+from dataclasses import asdict, dataclass, field, is_dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+
+from textkit.errors import ModelError, OptionError
+from textkit.registry import create_model, family_of
+from textkit.runtime import folder as files
+from textkit.runtime.export import to_onnx
+from textkit.runtime.folder import ModelSpec
+from textkit.runtime.network import Network
+
+Kind = TypeVar("Kind", bound=Network)
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    """The `model` section of a training config."""
+
+    family: str
+    architecture: str | None = None
+    init: str | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+    charset: str = ""
+    grow_charset: bool = True
+    preprocessing: dict[str, Any] = field(default_factory=dict)
+    decoding: dict[str, Any] = field(default_factory=dict)
+
+    def spec(self) -> ModelSpec:
+        """What to train. With `init`, that folder's settings stand where no others are given."""
+        if self.init:
+            start = files.read_spec(files.locate(self.init), self.family)
+            if self.architecture not in (None, start.architecture):
+                raise OptionError(f"{self.init} is a {start.architecture}, not {self.architecture}")
+            arguments, decoding = start.arguments | self.arguments, start.decoding | self.decoding
+            return replace(start, arguments=arguments, decoding=decoding)
+        if not self.architecture:
+            raise OptionError("give model.architecture, or model.init to start from a saved model")
+        if (family := family_of(self.architecture)) != self.family:
+            raise OptionError(f"{self.architecture} is a {family} model; add model={family}")
+        settings = self.arguments, self.charset, self.preprocessing, self.decoding
+        return ModelSpec(self.family, self.architecture, *settings)
+
+
+def build(spec: ModelSpec) -> Network:
+    network = create_model(spec.architecture, **spec.arguments)
+    if not isinstance(network, Network):
+        raise ModelError(f"{spec.architecture} must derive from its family's network class")
+    # Convolutions are fastest channels-last, which is how pixels arrive anyway.
+    return network.to(memory_format=torch.channels_last)
+
+
+def load_network(folder: Path) -> Network:
+    network = build(files.read_spec(folder))
+    try:
+        network.load_state_dict(_read_weights(folder))
+    except RuntimeError as error:
+        raise ModelError(f"{folder}: the weights do not fit {files.CONFIG}") from error
+    return network.eval()
+
+
+def start_network(spec: ModelSpec, init: str | None, kind: type[Kind]) -> Kind:
+    """A network to train, with the weights of `init` wherever it has them.
+
+    Classes beyond the saved ones start out improbable, so the network reads as it did.
+    """
+    network = build(spec)
+    if not isinstance(network, kind):
+        raise ModelError(f"{spec.architecture} must derive from {kind.__name__}")
+    saved = _read_weights(files.locate(init)) if init else {}
+    for name, weight in network.state_dict().items():
+        old = saved.get(name, weight)
+        if old.shape == weight.shape:
+            weight.copy_(old)
+        elif old.shape[1:] == weight.shape[1:] and len(old) < len(weight):
+            weight.fill_(float(old.min()) - 2 if weight.ndim == 1 else 0)
+            weight[: len(old)] = old
+        else:
+            raise OptionError(f"model.arguments change the shape of {name}, which {init} fixes")
+    return network
+
+
+def save_model(folder: Path, spec: ModelSpec, network: Network) -> None:
+    """Write the config, the weights in half precision, and the graph made from those weights."""
+    if is_dataclass(config := getattr(network, "config", None)) and not isinstance(config, type):
+        # With every argument written out, a later change of defaults cannot alter this model.
+        spec = replace(spec, arguments=asdict(config))
+    if "pretrained" in spec.arguments:
+        spec = replace(spec, arguments=spec.arguments | {"pretrained": False})
+    weights = {
+        # Vectors stay whole: a BatchNorm's variances can lie outside half precision's range.
+        name: (weight.half() if weight.ndim > 1 else weight).detach().cpu().contiguous()
+        for name, weight in network.state_dict().items()
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    files.replace_file(folder / files.WEIGHTS, safetensors.torch.save(weights))
+    files.replace_file(folder / files.CONFIG, spec.to_json().encode())
+    files.replace_file(folder / files.GRAPH, graph_of(folder))
+
+
+def graph_of(folder: Path) -> bytes:
+    """A model folder's network as ONNX, stamped with the hash of its weights."""
+    with torch.random.fork_rng([]):
+        network = load_network(folder)
+    return to_onnx(network, files.read_spec(folder), files.weights_hash(folder))
+
+
+def _read_weights(folder: Path) -> dict[str, torch.Tensor]:
+    try:
+        return safetensors.torch.load_file(folder / files.WEIGHTS)
+    except (SafetensorError, OSError) as error:
+        raise ModelError(f"{folder / files.WEIGHTS}: damaged or missing ({error})") from error
