@@ -1,0 +1,1 @@
+"""Read word crops: VSNet, and CRNN as its baseline."""

@@ -1,0 +1,103 @@
+"""From a network's logits to a reading, whether it ends words by EOS or by CTC."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from textkit.charset import Charset
+from textkit.images import Array
+from textkit.results import Char, Reading
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a network saw in a crop: one row for each character of its likeliest reading."""
+
+    probabilities: Array  # (characters, classes)
+    places: Array  # (characters,) x as a share of the crop's width
+    complete: float  # the chance that there are no other characters
+    attention: Array | None = None  # (characters, rows, columns)
+
+    @property
+    def classes(self) -> Array:
+        return np.asarray(self.probabilities.argmax(1))
+
+
+def until_end(probabilities: Array, attention: Array | None) -> Evidence:
+    """(steps, classes) up to the first step that most likely ends the word."""
+    ends = np.flatnonzero(probabilities.argmax(1) == 0)
+    length = int(ends[0]) if ends.size else len(probabilities)
+    complete = float(probabilities[length, 0]) if ends.size else 0.0
+    if attention is None:
+        return Evidence(
+            probabilities[:length], (np.arange(length) + 0.5) / max(length, 1), complete
+        )
+    places = (attention[:length].sum(1).argmax(1) + 0.5) / attention.shape[2]
+    return Evidence(probabilities[:length], places, complete, attention[:length])
+
+
+def collapsed(probabilities: Array) -> Evidence:
+    """CTC's best path through (frames, classes): the surest frame of each run of a character."""
+    path = probabilities.argmax(1)
+    runs = np.split(np.arange(len(path)), np.flatnonzero(np.diff(path)) + 1)
+    frames = np.array(
+        [run[probabilities[run].max(1).argmax()] for run in runs if path[run[0]]], int
+    )
+    gaps = probabilities[path == 0, 0]
+    return Evidence(probabilities[frames], (frames + 0.5) / len(path), float(gaps.min(initial=1)))
+
+
+def spliced(left: Evidence, right: Evidence, seam: float, reach: float) -> Evidence:
+    """Join two overlapping windows' readings, whose places are on one scale, near `seam`.
+
+    They are joined at a character that both saw within `reach` of the same place, if there is one.
+    """
+    apart = np.abs(left.places[:, None] - right.places)
+    same = (left.classes[:, None] == right.classes) & (apart < reach)
+    if same.any():
+        cost = np.where(same, np.abs(right.places - seam) + 4 * apart, np.inf)
+        stop, start = np.unravel_index(cost.argmin(), cost.shape)
+    else:
+        stop, start = (left.places < seam).sum(), (right.places < seam).sum()
+    return Evidence(
+        np.concatenate([left.probabilities[:stop], right.probabilities[start:]]),
+        np.concatenate([left.places[:stop], right.places[start:]]),
+        right.complete,
+    )
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """`calibration` is a and b in: confidence = sigmoid(a logit(probability) + b)."""
+
+    charset: Charset
+    calibration: Sequence[float] = (1.0, 0.0)
+
+    @cached_property
+    def _other_case(self) -> Array:
+        swapped = [self.charset.classes.get(c.swapcase(), 0) for c in self.charset.characters]
+        return np.array([0, *swapped])
+
+    def caseless(self, probabilities: Array) -> Array:
+        """Each class's probability, with that of the same letter in the other case added."""
+        other = self._other_case
+        paired = (other > 0) & (other != np.arange(len(other)))
+        return np.asarray(np.minimum(probabilities + probabilities[:, other] * paired, 1))
+
+    def best(self, evidence: Evidence) -> Reading:
+        classes = evidence.classes
+        chances = self.caseless(evidence.probabilities)[np.arange(len(classes)), classes]
+        return self.reading(self.charset.decode(classes), chances.tolist(), evidence.complete)
+
+    def reading(self, text: str, chances: Sequence[float], complete: float = 1.0) -> Reading:
+        chars = [Char(char, chance) for char, chance in zip(text, chances, strict=True)]
+        start, stop = len(text) - len(text.lstrip()), len(text.rstrip())
+        if start >= stop:
+            return Reading("", 0.0)
+        chance = min(max(math.prod(chances) * complete, 1e-9), 1 - 1e-6)
+        slope, shift = self.calibration
+        confidence = 1 / (1 + math.exp(-slope * math.log(chance / (1 - chance)) - shift))
+        return Reading(text[start:stop], confidence, tuple(chars[start:stop]))

@@ -1,0 +1,56 @@
+"""Losses for reading. Targets are (B, longest + 1) classes, padded with 0."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+def lengths_of(targets: Tensor) -> Tensor:
+    return (targets > 0).sum(1)
+
+
+def supervised(targets: Tensor) -> Tensor:
+    """True at each character, and at the one step that ends the word."""
+    return torch.arange(targets.shape[1], device=targets.device) <= lengths_of(targets)[:, None]
+
+
+def character_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Mean cross-entropy over the characters and the end of each word."""
+    steps = supervised(targets)
+    return F.cross_entropy(logits[:, : targets.shape[1]][steps].float(), targets[steps])
+
+
+def _summed_ctc(log_probabilities: Tensor, targets: Tensor) -> Tensor:
+    frames = torch.full((len(targets),), log_probabilities.shape[1])
+    arguments = log_probabilities.transpose(0, 1), targets, frames, lengths_of(targets)
+    return F.ctc_loss(*arguments, reduction="sum", zero_infinity=True)
+
+
+def ctc_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """CTC's negative log-likelihood, per character."""
+    return _summed_ctc(logits.float().log_softmax(-1), targets) / supervised(targets).sum()
+
+
+def alignment(logits: Tensor, targets: Tensor) -> Tensor:
+    """(B, longest + 1, frames): the chance that CTC emits each character at each frame.
+
+    The end of the word is put on the last frame.
+    """
+    batch, frames = logits.shape[:2]
+    lengths = lengths_of(targets)
+    # With each place in the word as a class of its own, CTC's gradient is p - occupancy.
+    own = F.pad(targets, (1, 0))[:, None].expand(-1, frames, -1)
+    scores = logits.detach().float().log_softmax(-1).gather(2, own).requires_grad_()
+    places = torch.arange(1, targets.shape[1] + 1, device=targets.device) * (targets > 0)
+    with torch.enable_grad():
+        (gradient,) = torch.autograd.grad(_summed_ctc(scores, places), scores)
+    occupancy = (scores.detach().exp() - gradient)[..., 1:].transpose(1, 2).clamp(0, 1)
+    occupancy = occupancy * (targets > 0)[..., None]
+    occupancy[torch.arange(batch), lengths, -1] = 1
+    return occupancy
+
+
+def guidance_loss(attention: Tensor, places: Tensor, targets: Tensor) -> Tensor:
+    """-log of the share of each step's (B, T, cells) attention that is on its character."""
+    hits = (attention.float() * places / (places.amax(-1, keepdim=True) + 1e-6)).sum(-1)
+    return -(hits[supervised(targets)] + 1e-4).log().mean()
