@@ -1,0 +1,1 @@
+"""Find words: DCA_EAST, and AdvancedEAST as its baseline."""

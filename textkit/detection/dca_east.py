@@ -1,0 +1,138 @@
+"""DCA_EAST: AdvancedEAST with dilated convolutions, bilinear merging and corner attention."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from textkit.backbones.layers import conv_block, conv_norm, resized_like
+from textkit.backbones.pyramid import create_backbone
+from textkit.detection.loss import LossWeights
+from textkit.detection.network import DetectionNetwork
+from textkit.registry import register
+
+_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_OFFSET_UNIT = 16  # pixels, so that the last layer's outputs stay near 1
+
+
+@dataclass(frozen=True)
+class EastConfig(LossWeights):
+    backbone: str = "vgg16"
+    pretrained: bool = False
+    widths: Sequence[int] = (128, 64, 32)  # of the merged maps at strides 16, 8 and 4
+    dilated: bool = True
+    rates: Sequence[int] = (18, 12, 6, 3)  # from the finest map to the coarsest
+    dilated_share: float = 1.0  # a dilated branch's channels, as a share of its map's
+    bilinear: bool = True
+    corner_attention: bool = True
+    attention_width: int = 32
+
+
+class Dilated(nn.Module):
+    """A residual branch that starts at zero, so that it leaves a pretrained map as it is."""
+
+    def __init__(self, channels: int, rate: int, share: float) -> None:
+        super().__init__()
+        inner = round(channels * share)
+        project = conv_norm(inner, channels, 1)
+        nn.init.zeros_(project.get_parameter("1.weight"))
+        self.branch = nn.Sequential(conv_block(channels, inner, dilation=rate), project)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + self.branch(features)  # type: ignore[no-any-return]
+
+
+class CornerAttention(nn.Module):
+    """a_i = softmax_i(Dense(x_i, y_(i-1))) and c = sum_i a_i x_i, at each cell, over the levels.
+
+    x_i is a level's own map, and y_(i-1) the merged map from the level above it.
+    """
+
+    def __init__(self, own: Sequence[int], above: Sequence[int], width: int) -> None:
+        super().__init__()
+        self.dense = nn.ModuleList(nn.Conv2d(x + y, 1, 1) for x, y in zip(own, above, strict=True))
+        self.project = nn.ModuleList(conv_norm(x, width, 1) for x in own)
+
+    def forward(self, own: list[Tensor], joined: list[Tensor]) -> Tensor:
+        """`joined` holds each level's [x_i, y_(i-1)]. The last level is the finest."""
+
+        def at_finest(layers: nn.ModuleList, maps: list[Tensor]) -> list[Tensor]:
+            *coarser, finest = (layer(map_) for layer, map_ in zip(layers, maps, strict=True))
+            return [*(resized_like(map_, finest, "bilinear") for map_ in coarser), finest]
+
+        weights = torch.cat(at_finest(self.dense, joined), 1).softmax(1).split(1, 1)
+        first, *rest = (a * x for a, x in zip(weights, at_finest(self.project, own), strict=True))
+        return sum(rest, first)  # type: ignore[no-any-return]
+
+
+class East(DetectionNetwork):
+    def __init__(self, config: EastConfig) -> None:
+        super().__init__()
+        self.config = self.loss_weights = config
+        self.backbone = create_backbone(config.backbone, config.pretrained)
+        depths, width = self.backbone.channels[-4:], config.widths[-1]
+        self.dilated = nn.ModuleList(
+            Dilated(depth, rate, config.dilated_share) if config.dilated else nn.Identity()
+            for depth, rate in zip(depths, config.rates, strict=True)
+        )
+        own, above = depths[2::-1], [depths[3], *config.widths[:2]]
+        self.merges = nn.ModuleList(
+            nn.Sequential(conv_block(x + y, size, 1), conv_block(size, size))
+            for x, y, size in zip(own, above, config.widths, strict=True)
+        )
+        self.smooth = conv_block(width, width)
+        self.inside = nn.Conv2d(width, 1, 1)
+        self.attention, context = None, 0
+        if config.corner_attention:
+            context = config.attention_width
+            self.attention = CornerAttention(own, above, context)
+        self.ends = nn.Sequential(conv_block(width + context, width, 1), nn.Conv2d(width, 6, 1))
+        nn.init.constant_(self.inside.get_parameter("bias"), -2)
+        mean, spread = torch.tensor(_IMAGENET)[..., None, None]
+        self.mean, self.spread = (
+            nn.Buffer(mean, persistent=False),
+            nn.Buffer(spread, persistent=False),
+        )
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        maps = self.backbone((images - self.mean) / self.spread)[-4:]
+        merged, *own = [dilate(map_) for dilate, map_ in zip(self.dilated, maps, strict=True)][::-1]
+        mode, joined = "bilinear" if self.config.bilinear else "nearest", []
+        for merge, level in zip(self.merges, own, strict=True):
+            joined.append(torch.cat([level, resized_like(merged, level, mode)], 1))
+            merged = merge(joined[-1])
+        features = boundary = self.smooth(merged)  # (B, width, H / 4, W / 4)
+        if self.attention:
+            boundary = torch.cat([features, self.attention(own, joined)], 1)
+        end_logits, offsets = self.ends(boundary).split([2, 4], 1)
+        return {
+            "logits": torch.cat([self.inside(features), end_logits], 1),
+            "offsets": offsets * _OFFSET_UNIT,
+        }
+
+
+@register("detection", "dca_east_base")
+def dca_east_base(**arguments: Any) -> East:
+    return East(EastConfig(**arguments))
+
+
+@register("detection", "advanced_east")
+def advanced_east(**arguments: Any) -> East:
+    plain = {"dilated": False, "bilinear": False, "corner_attention": False, "gamma": 0.0}
+    return dca_east_base(**(plain | arguments))
+
+
+@register("detection", "dca_east_small")
+def dca_east_small(**arguments: Any) -> East:
+    small = {
+        "backbone": "mobilenetv4_lean",
+        "widths": (96, 48, 32),
+        "dilated_share": 0.5,
+        "attention_width": 16,
+        "inside_weight": 8.0,
+        "end_weight": 4.0,
+        "dice_weight": 2.0,
+    }
+    return dca_east_base(**(small | arguments))

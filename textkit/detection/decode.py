@@ -1,0 +1,156 @@
+"""From the detector's maps to outlines. Loops run over regions, never over cells."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import pyclipper
+
+from textkit import geometry
+from textkit.detection.nms import locality_aware_nms
+from textkit.images import Array
+from textkit.results import Region
+
+STRIDE = 4
+_RIBBON_POINTS = 8  # along each edge of a curved word
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    shrink: float = 0.25  # as the model was trained: the share of the short side cut off a word
+    inside: float = 0.5  # a cell's chance of being in a word
+    end: float = 0.5  # an inside cell's chance of being on an end
+    score: float = 0.8  # a region's mean inside chance
+    overlap: float = 0.3  # the IoU above which two outlines are one word
+    min_cells: int = 2
+
+
+class _End(NamedTuple):
+    corners: Array  # (2, 2): top, then bottom
+    weight: float
+    is_tail: bool
+
+
+def sigmoid(logits: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits))
+
+
+def decode(logits: Array, offsets: Array, limits: Thresholds) -> list[Region]:
+    """(3, h, w) logits and (4, h, w) offsets to regions, in the pixels that the network saw."""
+    inside = sigmoid(logits[0])
+    mask = inside > limits.inside
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=8)
+    sizes = stats[:, cv2.CC_STAT_AREA]
+    scores = np.bincount(labels[mask], inside[mask], count) / np.maximum(sizes, 1)
+    ends = _voted_ends(labels, logits, offsets, limits.end)
+    candidates = []
+    for label in np.flatnonzero((scores >= limits.score) & (sizes >= limits.min_cells)):
+        x, y, width, height = stats[label, :4]
+        cells = labels[y : y + height, x : x + width] == label
+        outlines = _outlines(cells, np.array([x, y]), ends[int(label)], limits.shrink)
+        candidates += [Region(p.astype(np.float32), float(scores[label])) for p in outlines]
+    return locality_aware_nms(candidates, limits.overlap)
+
+
+def _voted_ends(
+    labels: Array, logits: Array, offsets: Array, least: float
+) -> dict[int, list[_End]]:
+    """Each connected patch of head or tail cells votes for two corners, weighted by its scores."""
+    chance, ends = sigmoid(logits[1]), defaultdict(list)
+    on_end = (labels > 0) & (chance > least)
+    for is_tail in (False, True):
+        mask = on_end & ((logits[2] > 0) == is_tail)
+        count, patches = cv2.connectedComponents(mask.view(np.uint8), connectivity=8)
+        rows, columns = np.nonzero(mask)
+        owner, weights = patches[rows, columns] - 1, chance[rows, columns]
+        votes = offsets[:, rows, columns] + (np.array([columns, rows] * 2) + 0.5) * STRIDE
+        totals = np.bincount(owner, weights, count - 1)
+        corners = np.array([np.bincount(owner, weights * v, count - 1) / totals for v in votes])
+        regions = np.zeros(count - 1, int)
+        regions[owner] = labels[rows, columns]
+        for region, pair, weight in zip(regions, corners.T.reshape(-1, 2, 2), totals, strict=True):
+            ends[region].append(_End(pair, weight, is_tail))
+    return ends
+
+
+def _outlines(cells: Array, origin: Array, ends: list[_End], shrink: float) -> list[Array]:
+    """One outline for a region, or several where it runs head, tail, head, tail."""
+    centres = (np.argwhere(cells)[:, ::-1] + origin + 0.5) * STRIDE
+    sides = [[end for end in ends if end.is_tail == is_tail] for is_tail in (False, True)]
+    if all(sides):
+        head, tail = (max(side, key=lambda end: end.weight) for side in sides)
+        least = 0.3 * min(head.weight, tail.weight)
+        strong = [end for end in ends if end.weight >= least]
+        if len(strong) > 2:
+            down = head.corners[1] - head.corners[0] + tail.corners[1] - tail.corners[0]
+            strong.sort(key=lambda end: end.corners.sum(0) @ (down[1], -down[0]))
+            if [end.is_tail for end in strong] == [False, True] * (len(strong) // 2):
+                quads = [_quad(*pair) for pair in zip(strong[::2], strong[1::2], strict=True)]
+                if all(map(_is_sound, quads)):
+                    return quads
+            if not strong[0].is_tail and strong[-1].is_tail:
+                head, tail = strong[0], strong[-1]
+        outline = _between(head, tail, cells, origin, centres, shrink)
+        if outline is not None:
+            return [outline]
+    # Where AdvancedEAST would drop the word, the region itself is grown back to size.
+    thickness = min(cv2.minAreaRect(centres.astype(np.float32))[1]) + STRIDE
+    quad = geometry.enclosing_quad(_grown(cells, origin, thickness * shrink / (1 - 2 * shrink)))
+    length, height = geometry.size(quad)
+    return [geometry.turned(quad, 1) if height > 3 * length else quad]
+
+
+def _quad(head: _End, tail: _End) -> Array:
+    return np.array([head.corners[0], *tail.corners, head.corners[1]], np.float32)
+
+
+def _is_sound(quad: Array) -> bool:
+    return geometry.signed_area(quad) > 4 and bool(cv2.isContourConvex(quad))
+
+
+def _between(
+    head: _End, tail: _End, cells: Array, origin: Array, centres: Array, shrink: float
+) -> Array | None:
+    """The outline from a head to a tail, straight or curved, if the region bears it out."""
+    quad = _quad(head, tail)
+    length, height = geometry.size(quad)
+    forward = geometry.direction(quad)
+    relative = centres - head.corners.mean(0)
+    along, across = relative @ forward, relative @ (-forward[1], forward[0])
+    middle = across[np.abs(along - length / 2) < length / 6]
+    if length > 1.5 * height and middle.size and abs(middle.mean()) > 0.22 * height + 1:
+        ribbon = _ribbon(_grown(cells, origin, shrink * height), quad)
+        return ribbon if ribbon is not None and geometry.signed_area(ribbon) > 0 else None
+    held = (along > -2) & (along < length + 2) & (np.abs(across) < 0.7 * height + 2)
+    return quad if _is_sound(quad) and held.mean() > 0.85 else None
+
+
+def _grown(cells: Array, origin: Array, distance: float) -> Array:
+    """A region's border, moved outwards by `distance` pixels."""
+    borders, _ = cv2.findContours(cells.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    border = ((borders[0][:, 0] + origin + 0.5) * STRIDE).astype(int)
+    offset = pyclipper.PyclipperOffset()
+    # A border may be a line or a point, which Clipper grows only as an open path.
+    kind = pyclipper.ET_CLOSEDLINE if len(border) > 2 else pyclipper.ET_OPENSQUARE
+    offset.AddPath(border.tolist(), pyclipper.JT_MITER, kind)
+    outer = max(offset.Execute(distance + STRIDE / 2), key=pyclipper.Area)
+    return geometry.clockwise(np.array(outer, np.float32))
+
+
+def _ribbon(border: Array, quad: Array) -> Array | None:
+    """Cut a closed border at the points nearest to four corners, into a top and a bottom edge."""
+    dense = geometry.along(np.concatenate([border, border[:1]]), np.arange(200) / 200)
+    cuts = np.linalg.norm(dense[:, None] - quad, axis=2).argmin(0)
+    dense, cuts = np.roll(dense, -cuts[0], axis=0), (cuts - cuts[0]) % len(dense)
+    if not (np.diff(cuts) > 0).all():
+        return None
+    edges = []
+    for start in (0, 2):
+        edge = dense[cuts[start] : cuts[start + 1] + 1]
+        # The cells' staircase would make the straightened word wobble.
+        points = geometry.along(edge, np.linspace(0, 1, 5 * _RIBBON_POINTS - 4))
+        inner = points[3:-3].reshape(-1, 5, 2).mean(1)
+        edges.append(np.concatenate([quad[start : start + 1], inner, quad[start + 1 : start + 2]]))
+    return np.concatenate(edges)

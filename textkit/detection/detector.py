@@ -1,0 +1,105 @@
+"""Find the words in a picture of any size."""
+
+from collections.abc import Iterator
+from itertools import pairwise, product
+
+import numpy as np
+
+from textkit import geometry, polygons
+from textkit.detection.decode import STRIDE, Thresholds, decode
+from textkit.images import Array, Source, load_image
+from textkit.results import Region
+from textkit.runtime.folder import ModelSpec
+from textkit.runtime.runners import Runner
+from textkit.runtime.stage import Stage
+
+_TILE, _CONTEXT = 1152, 96  # a large picture is run in tiles, each with this much round it
+_STEP = 3  # from one scale to the next
+_HANDOVER = 26  # a word this high at one scale is too large for the scale before it
+_SMALL = 400_000  # pictures with fewer pixels are enlarged, as their text tends to be tiny
+
+
+class Detector(Stage):
+    family, shipped = "detection", "dca_east_small"
+
+    def __init__(self, spec: ModelSpec, runner: Runner) -> None:
+        super().__init__(spec, runner)
+        self.thresholds = Thresholds(**spec.decoding)
+
+    def __call__(self, image: Source, *, bgr: bool = False) -> list[Region]:
+        """The words' regions. Which way up each is, only reading it can tell."""
+        pixels = load_image(image, bgr=bgr)
+        size = np.array(pixels.shape[1::-1], np.float32)
+        regions: list[Region] = []
+        for index, level in enumerate(_levels(pixels)):
+            logits, offsets, margin = self.maps(level)
+            found = decode(logits, offsets, self.thresholds)
+            if index:
+                found = [r for r in found if min(geometry.size(r.polygon)) >= _HANDOVER]
+            scale = size / np.array(level.shape[1::-1], np.float32)
+            found = [Region(((r.polygon - margin) * scale).clip(0, size), r.score) for r in found]
+            regions = _joined(regions, [r for r in found if geometry.signed_area(r.polygon) > 4])
+        return regions
+
+    def maps(self, pixels: Array) -> tuple[Array, Array, Array]:
+        """The network's logits and offsets, and the x, y margin that was put round the picture."""
+        canvas, margin = _framed(pixels)
+        maps = np.empty((7, len(canvas) // STRIDE, canvas.shape[1] // STRIDE), np.float32)
+        for (rows, keep_rows), (columns, keep_columns) in product(*map(_spans, canvas.shape[:2])):
+            outputs = self.runner(images=np.ascontiguousarray(canvas[None, rows, columns]))
+            tile = np.concatenate([outputs["logits"][0], outputs["offsets"][0]])
+            target = maps[:, _in_cells(rows), _in_cells(columns)]
+            target[:, keep_rows, keep_columns] = tile[:, keep_rows, keep_columns]
+        return maps[:3], maps[3:], margin
+
+
+def _levels(pixels: Array) -> Iterator[Array]:
+    """The picture at ever smaller scales, so that each word is of a learnt size in one of them."""
+    height, width = pixels.shape[:2]
+    scale = float(np.clip((_SMALL / (height * width)) ** 0.5, 1, 2))
+    yield geometry.resize(pixels, round(width * scale), round(height * scale))
+    while min(height, width) * (scale := scale / _STEP) >= _HANDOVER:
+        pixels = geometry.resize(pixels, round(width * scale), round(height * scale))
+        yield pixels
+
+
+def _framed(pixels: Array) -> tuple[Array, Array]:
+    """Pad to multiples of 32 with the border's colour, and leave room round a tight crop."""
+    size = np.array(pixels.shape[:2])
+    padded = -(-(size + np.where(size < 320, 32, 0)) // 32) * 32
+    top, left = (padded - size) // 2
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    canvas = np.empty((*padded, 3), np.uint8)
+    canvas[:] = np.tile(np.median(border[:: 1 + len(border) // 256], axis=0), (padded[1], 1))
+    canvas[top : top + size[0], left : left + size[1]] = pixels
+    return canvas, np.array([left, top], np.float32)
+
+
+def _spans(length: int) -> list[tuple[slice, slice]]:
+    """Along one side: each tile's pixels, and the cells of its output that are kept."""
+    count = -(-max(length - 2 * _CONTEXT, 1) // _TILE)
+    cuts = [round(length * index / count / 32) * 32 for index in range(count + 1)]
+    spans = []
+    for start, stop in pairwise(cuts):
+        seen = slice(max(start - _CONTEXT, 0), min(stop + _CONTEXT, length))
+        spans.append((seen, _in_cells(slice(start - seen.start, stop - seen.start))))
+    return spans
+
+
+def _in_cells(pixels: slice) -> slice:
+    return slice(pixels.start // STRIDE, pixels.stop // STRIDE)
+
+
+def _joined(finer: list[Region], coarser: list[Region]) -> list[Region]:
+    """Add a smaller scale's large words, in place of the pieces of them that were found before."""
+    if not coarser or not finer:
+        return finer + coarser
+    shapes = (polygons.shapes([region.polygon for region in part]) for part in (finer, coarser))
+    small, large, shared, small_area, large_area = polygons.overlaps(*shapes)
+    piece = shared > 0.5 * small_area
+    # Where the finer scale's words already fill the large one, they are the better outlines.
+    filled = np.bincount(large, shared / np.maximum(large_area, 1e-9), len(coarser)) > 0.7
+    replaced = set(small[piece & ~filled[large]].tolist())
+    return [region for index, region in enumerate(finer) if index not in replaced] + [
+        region for region, needless in zip(coarser, filled, strict=True) if not needless
+    ]

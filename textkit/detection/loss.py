@@ -1,0 +1,62 @@
+"""DCA_EAST's losses: L = ls Ls + lv Lv + lg Lg."""
+
+from dataclasses import dataclass
+
+import torch.nn.functional as F
+from torch import Tensor
+
+from textkit.detection import targets as channel
+
+
+@dataclass(frozen=True)
+class LossWeights:
+    gamma: float = 2.0
+    inside_weight: float = 4.0
+    end_weight: float = 1.0
+    corner_weight: float = 1.0
+    dice_weight: float = 0.0
+
+
+def focal_loss(logits: Tensor, truth: Tensor, gamma: float) -> Tensor:
+    """The mean of -a y (1-p)^g log p - (1-a)(1-y) p^g log(1-p), with a = 1 - mean(y)."""
+    count = max(truth.numel(), 1)
+    alpha = 1 - truth.sum() / count
+    log_p, log_q = F.logsigmoid(logits), F.logsigmoid(-logits)
+    positive = alpha * truth * (gamma * log_q).exp() * log_p
+    negative = (1 - alpha) * (1 - truth) * (gamma * log_p).exp() * log_q
+    return -(positive + negative).sum() / count
+
+
+def dice_loss(logits: Tensor, truth: Tensor) -> Tensor:
+    chance = logits.sigmoid()
+    return 1 - (2 * (chance * truth).sum() + 1) / (chance.sum() + truth.sum() + 1)
+
+
+def corner_loss(offsets: Tensor, truth: Tensor, short_sides: Tensor) -> Tensor:
+    """Smooth-L1 of (N, 4) offsets, over each word's size, averaged over the N end cells."""
+    errors = F.smooth_l1_loss(offsets, truth, reduction="none").sum(1)
+    return (errors / short_sides).sum() / max(len(errors), 1)
+
+
+def east_losses(
+    logits: Tensor, offsets: Tensor, targets: Tensor, weights: LossWeights
+) -> dict[str, Tensor]:
+    """`targets` is (B, h, w, channels), as `targets.encode` makes it."""
+    logits, offsets = (part.float().permute(0, 2, 3, 1) for part in (logits, offsets))
+    counted = targets[..., channel.COUNTED] > 0
+    inside, on_end = (counted & (targets[..., c] > 0) for c in (channel.INSIDE, channel.END))
+
+    def focal(index: int, cells: Tensor) -> Tensor:
+        return focal_loss(logits[..., index][cells], targets[..., index][cells], weights.gamma)
+
+    ends = targets[on_end]
+    corners = corner_loss(offsets[on_end], ends[:, channel.OFFSETS], ends[:, channel.SHORT_SIDE])
+    parts = {
+        "inside": weights.inside_weight * focal(channel.INSIDE, counted),
+        "ends": weights.end_weight * (focal(channel.END, inside) + focal(channel.TAIL, on_end)),
+        "corners": weights.corner_weight * corners,
+    }
+    if weights.dice_weight:
+        dice = dice_loss(logits[..., channel.INSIDE][counted], inside[counted].float())
+        parts["dice"] = weights.dice_weight * dice
+    return parts

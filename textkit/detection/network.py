@@ -1,0 +1,22 @@
+"""What every detection network has in common."""
+
+from torch import Tensor
+
+from textkit.detection.loss import LossWeights, east_losses
+from textkit.runtime.network import Network
+
+
+class DetectionNetwork(Network):
+    """`forward` maps (B, 3, H, W) RGB in 0..1, with sides that are multiples of 32, to a dict.
+
+    "logits" is (B, 3, H / 4, W / 4): inside a word; on one of its ends; that end is the tail.
+    "offsets" is (B, 4, H / 4, W / 4): pixels from the cell to its end's top and bottom corner.
+    """
+
+    example_size = (96, 128)
+    free_sides = ("height", "width")
+    loss_weights = LossWeights()
+
+    def losses(self, images: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        outputs = self(images)
+        return east_losses(outputs["logits"], outputs["offsets"], targets, self.loss_weights)

@@ -1,0 +1,67 @@
+"""What the detector should say at each cell of a labelled picture."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import shapely
+
+from textkit import geometry
+from textkit.data.samples import Annotation
+from textkit.detection.decode import STRIDE
+from textkit.images import Array
+
+INSIDE, END, TAIL, OFFSETS, SHORT_SIDE, COUNTED = 0, 1, 2, slice(3, 7), 7, 8
+END_BAND = 0.6  # of the short side
+# Which end is the head is a matter of geometry, since a blurred word does not show which way up
+# it is. Head and tail swap where a word is square to this, at a slope that few words have.
+FORWARD = np.array([0.866, 0.5])
+
+
+def oriented(word: Annotation) -> Array:
+    """A word's ribbon, running along its line of letters, and rightwards or downwards."""
+    ribbon = geometry.as_ribbon(word.polygon)
+    length, height = geometry.size(ribbon)
+    if height > 1.5 * length and len(word.text) > 2:  # letters stacked one above the other
+        ribbon = geometry.turned(ribbon, 1)
+    return ribbon if geometry.direction(ribbon) @ FORWARD >= 0 else geometry.turned(ribbon, 2)
+
+
+def encode(words: Iterable[Annotation], height: int, width: int, shrink: float) -> Array:
+    """(height / 4, width / 4, 9) targets. `shrink` is the share of the short side cut off."""
+    maps = np.zeros((height // STRIDE, width // STRIDE, 9), np.float32)
+    maps[..., COUNTED] = 1
+    for word in sorted(words, key=lambda word: not word.ignored):
+        if word.ignored:
+            rows, columns, _ = _cells_in(word.polygon, maps)
+            maps[rows, columns, COUNTED] = 0
+        else:
+            _mark(maps, oriented(word), shrink)
+    return maps
+
+
+def _mark(maps: Array, ribbon: Array, shrink: float) -> None:
+    length, height = geometry.size(ribbon)
+    short = max(min(length, height), 1)
+    # The core stays a cell thick, so that a thin word cannot fall between the cells.
+    inset = min(shrink * short, (short - STRIDE - 0.2) / 2) / max(height, 1)
+    rows, columns, centres = _cells_in(geometry.padded(ribbon, *[-inset] * 4), maps)
+    top, bottom = geometry.edges(ribbon)
+    ends = np.array([[top[0], bottom[0]], [top[-1], bottom[-1]]])  # (head and tail, 2, 2)
+    distances = shapely.distance(shapely.points(centres)[:, None], shapely.linestrings(ends))
+    is_tail = distances.argmin(1)
+    on_end = distances.min(1) < max(END_BAND * short, inset * height + STRIDE + 0.5)
+    maps[rows, columns, INSIDE] = maps[rows, columns, COUNTED] = 1
+    maps[rows, columns, END] = on_end
+    maps[rows, columns, TAIL] = is_tail * on_end
+    maps[rows, columns, OFFSETS] = (ends[is_tail] - centres[:, None]).reshape(-1, 4)
+    maps[rows, columns, SHORT_SIDE] = short
+
+
+def _cells_in(polygon: Array, maps: Array) -> tuple[Array, Array, Array]:
+    """The rows, the columns and the x, y centres of the cells whose centres a polygon holds."""
+    low = np.maximum(polygon.min(0) // STRIDE, 0).astype(int)
+    high = np.minimum(polygon.max(0) // STRIDE + 1, maps.shape[1::-1]).astype(int)
+    rows, columns = np.mgrid[low[1] : max(high[1], low[1]), low[0] : max(high[0], low[0])]
+    centres = (np.stack([columns.ravel(), rows.ravel()], 1) + 0.5) * STRIDE
+    held = shapely.contains_xy(shapely.polygons(polygon), *centres.T)
+    return rows.ravel()[held], columns.ravel()[held], centres[held]

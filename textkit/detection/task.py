@@ -1,0 +1,107 @@
+"""Train a detector on tiles of real photos and synthetic scenes."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from torch import Tensor
+
+from textkit.charset import LATIN
+from textkit.data.mixing import DataConfig, Mix, mix_sets
+from textkit.data.samples import Annotation, LabelSet, Photo
+from textkit.data.synth.scenes import SceneMaker
+from textkit.data.synth.setup import word_maker
+from textkit.data.tiles import TileCutter
+from textkit.detection import metrics, targets
+from textkit.detection.decode import STRIDE, Thresholds
+from textkit.detection.detector import Detector
+from textkit.detection.network import DetectionNetwork
+from textkit.errors import OptionError
+from textkit.images import Array
+from textkit.runtime.runners import TorchRunner
+from textkit.runtime.weights import ModelConfig, save_model, start_network
+
+Batch = tuple[Array, Array]  # (B, H, W, 3) pixels and (B, H / 4, W / 4, 9) targets
+
+
+@dataclass
+class TileBatches:
+    config: DataConfig
+    real: Mix[Photo]
+    cut: TileCutter
+    scenes: SceneMaker | None
+    shrink: float
+
+    def __call__(self, rng: Random) -> Batch:
+        size = self.cut.size
+        tiles = [self._tile(rng) for _ in range(self.config.batch_size)]
+        maps = [targets.encode(words, size, size, self.shrink) for _, words in tiles]
+        return np.stack([image for image, _ in tiles]), np.stack(maps)
+
+    def _tile(self, rng: Random) -> tuple[Array, list[Annotation]]:
+        if self.scenes and (not self.real.pools or rng.random() < self.config.synthetic):
+            return self.scenes.scene(rng, self.cut.size, self.cut.size)
+        return self.cut(self.real.draw(rng), rng)
+
+
+class DetectionTask:
+    def __init__(
+        self, model: ModelConfig, data: DataConfig, seed: int, monitor: str, tile: int
+    ) -> None:
+        if not isinstance(tile, int) or tile < 64 or tile % 32:
+            raise OptionError(f"task.tile must be a multiple of 32, from 64 up, not {tile}")
+        self.monitor = monitor
+        spec = model.spec()
+        thresholds = Thresholds(**spec.decoding)
+        self.spec = replace(spec, decoding=asdict(thresholds))
+        self.network = start_network(spec, model.init, DetectionNetwork)
+        self.real = mix_sets(data, LabelSet.labelled_photos, lambda photo, training: None, seed)
+        scenes, self.made = None, []
+        if data.synthetic:
+            scenes = SceneMaker(word_maker(data, LATIN, "train", self.real.sets))
+        if count := data.synthetic_val or (0 if self.real.val else 20):
+            held_out = SceneMaker(word_maker(data, LATIN, "val"))
+            self.made = [held_out.scene(Random(f"val {n}"), 640, 480) for n in range(count)]
+        cutter = TileCutter(tile, data.cache_mb * 10**6 // max(data.workers, 1), data.augment)
+        self.batches = TileBatches(data, self.real, cutter, scenes, thresholds.shrink)
+
+    def summary(self) -> list[str]:
+        maker = self.batches.scenes.words if self.batches.scenes else None
+        return self.real.summary(self.batches.config, maker, len(self.made))
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        return self.network.losses(*map(self.network.tensor, batch))
+
+    def validate(self, shard: slice) -> Mapping[str, float]:
+        detector = Detector(self.spec, TorchRunner(self.network))
+        sums: Counter[str] = Counter()
+        real = ((photo.picture.load(), photo.words) for photo in self.real.val[shard])
+        for photos in (real, self.made[shard]):
+            for image, words in photos:
+                sums.update(metrics.sums([region.polygon for region in detector(image)], words))
+        return sums
+
+    def figures(self, sums: Mapping[str, float]) -> dict[str, float]:
+        return metrics.figures(sums)
+
+    def pictures(self, batch: Batch) -> list[tuple[Array, str]]:
+        return [
+            (_tinted(*sample), "head blue, tail red, ignored grey")
+            for sample in zip(*batch, strict=True)
+        ]
+
+    def save(self, folder: Path) -> None:
+        save_model(folder, self.spec, self.network)
+
+
+def _tinted(image: Array, maps: Array) -> Array:
+    kinds = maps[..., [targets.INSIDE, targets.END, targets.TAIL]].sum(-1).astype(int)
+    kinds[maps[..., targets.COUNTED] == 0] = 4
+    kinds = kinds.repeat(STRIDE, 0).repeat(STRIDE, 1)
+    tints = np.array([(0, 0, 0), (0, 255, 0), (0, 80, 255), (255, 0, 0), (128, 128, 128)])
+    return np.where(kinds[..., None] > 0, 0.45 * image + 0.55 * tints[kinds], image).astype(
+        np.uint8
+    )
