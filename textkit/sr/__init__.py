@@ -1,0 +1,1 @@
+"""Sharpen small word crops: PMDC, with TSRN and bicubic as its baselines."""

@@ -1,0 +1,42 @@
+"""The recognisers that training an upscaler leans on: the prior and the critic."""
+
+from pathlib import Path
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from textkit.charset import Charset
+from textkit.runtime.folder import ModelName, locate, read_spec
+from textkit.runtime.weights import load_network
+from textkit.sr.prior import as_prior
+from textkit.sr.upscaler import reading_size
+
+
+class Judge(nn.Module):
+    """A saved recogniser. Unless it `learns`, it stays as it was saved."""
+
+    def __init__(self, name: ModelName, learns: bool = False) -> None:
+        super().__init__()
+        self.folder: Path = locate(name)
+        self.spec = read_spec(self.folder, "recognition")
+        self.learns = learns
+        self.network = load_network(self.folder).requires_grad_(learns)
+        self.by_eos = self.spec.decoding["end"] == "eos"
+
+    def train(self, mode: bool = True) -> "Judge":
+        return super().train(mode and self.learns)
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        sized = F.interpolate(images, reading_size(self.spec)[::-1], mode="bicubic")
+        return self.network(sized)  # type: ignore[no-any-return]
+
+    def prior(self, images: Tensor, steps: int) -> Tensor:
+        chances = self(images)["logits"].float().softmax(-1)
+        return as_prior(chances, self.spec.charset, steps, self.by_eos).float()  # type: ignore[no-any-return]
+
+    def read(self, images: Tensor) -> list[str]:
+        texts = []
+        for path in self(images)["logits"].argmax(-1):
+            path = path[(path == 0).cumsum(0) == 0] if self.by_eos else path.unique_consecutive()
+            texts.append(Charset(self.spec.charset).decode(path[path > 0].tolist()))
+        return texts

@@ -1,0 +1,168 @@
+"""PMDC: super-resolution guided by what a crop looks like, what it says, and where."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from textkit.backbones.layers import (
+    AttentionLayer,
+    attend,
+    conv_block,
+    grid_sinusoids,
+    sinusoids,
+    standardised,
+    to_cells,
+    to_map,
+)
+from textkit.errors import OptionError
+from textkit.registry import register
+from textkit.sr.network import UpscalingNetwork, bicubic
+from textkit.sr.prior import CLASSES
+from textkit.sr.tsrn import Reconstruction
+
+_POSITIONS = ("enhanced", "sinusoid", "integer")
+
+
+@dataclass(frozen=True)
+class PMDCConfig:
+    channels: int = 64
+    heads: int = 4
+    steps: int = 32
+    visual_blocks: int = 3
+    blocks: int = 5
+    pooling: int = 1  # the encoder and decoder see the visual map this much smaller
+    asymmetric: bool = True
+    guidance: bool = True
+    position: str = "enhanced"
+
+
+class AsymmetricBlock(nn.Module):
+    """3 x 3, 1 x 3 and 3 x 1 convolutions side by side, each with its own BatchNorm."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.convolutions = nn.ModuleList(
+            nn.Conv2d(
+                inputs, outputs, (rows, columns), padding=(rows // 2, columns // 2), bias=False
+            )
+            for rows, columns in ((3, 3), (1, 3), (3, 1))
+        )
+        self.norms = nn.ModuleList(nn.BatchNorm2d(outputs) for _ in range(3))
+
+    def forward(self, features: Tensor) -> Tensor:
+        if not self.training:
+            return F.relu(F.conv2d(features, *self.folded(), padding=1))
+        pairs = zip(self.convolutions, self.norms, strict=True)
+        square, wide, tall = (norm(convolution(features)) for convolution, norm in pairs)
+        return F.relu(square + wide + tall)
+
+    def folded(self) -> tuple[Tensor, Tensor]:
+        """The one 3 x 3 kernel, and the bias, that do the work of all three."""
+        kernels, biases = [], []
+        pair: Any
+        for pair in zip(self.convolutions, self.norms, strict=True):
+            convolution, norm = pair
+            scale = norm.weight / (norm.running_var + norm.eps).sqrt()
+            rows, columns = (1 - padding for padding in convolution.padding)
+            kernel = convolution.weight * scale[:, None, None, None]
+            kernels.append(F.pad(kernel, (columns, columns, rows, rows)))
+            biases.append(norm.bias - norm.running_mean * scale)
+        return torch.stack(kernels).sum(0), torch.stack(biases).sum(0)
+
+
+def earlier_only(steps: int) -> Tensor:
+    """The attention bias that hides later characters from each position, but not its own."""
+    return torch.full((steps, steps), -torch.inf).triu(1)
+
+
+class DualQuery(nn.Module):
+    """Positions query the visual cells and, separately, the semantic sequence."""
+
+    def __init__(self, channels: int, heads: int, steps: int) -> None:
+        super().__init__()
+        self.visual, self.semantic = (AttentionLayer(channels, heads, cross=True) for _ in range(2))
+        self.mask = nn.Buffer(earlier_only(steps), persistent=False)
+
+    def forward(self, positions: Tensor, visual: Tensor, semantic: Tensor) -> tuple[Tensor, Tensor]:
+        return self.visual(positions, visual)[0], self.semantic(positions, semantic, self.mask)[0]
+
+
+class Guidance(nn.Module):
+    """F_tp, from the three branches through the encoder and the decoder, spread over the pixels."""
+
+    def __init__(self, config: PMDCConfig) -> None:
+        super().__init__()
+        if config.position not in _POSITIONS:
+            raise OptionError(
+                f"position is {config.position!r}; choose from {', '.join(_POSITIONS)}"
+            )
+        channels, self.pooling = config.channels, config.pooling
+        indexes = torch.arange(config.steps, dtype=torch.float32)
+        codes = sinusoids(indexes, channels, 100)
+        if config.position == "integer":
+            codes = (indexes / config.steps)[:, None].repeat(1, channels)
+        self.codes = nn.Buffer(codes, persistent=False)
+        self.position = nn.Sequential(
+            nn.Linear(channels, channels), nn.ReLU(), nn.Linear(channels, channels)
+        )
+        self.semantic = nn.Linear(CLASSES, channels)
+        self.encoder = self.enhance = None
+        if config.position == "enhanced":
+            self.encoder = DualQuery(channels, config.heads, config.steps)
+            self.enhance = nn.Linear(2 * channels, channels)  # W_conv, a 1 x 1 convolution
+        self.decoder = DualQuery(channels, config.heads, config.steps)
+        self.query, self.key, self.value = (nn.Linear(channels, channels) for _ in range(3))
+
+    def forward(self, visual: Tensor, prior: Tensor) -> Tensor:
+        """(B, C, H, W) features and (B, steps, 37) probabilities to (B, C, H, W) guidance."""
+        cells = self._placed(F.avg_pool2d(visual, self.pooling))
+        semantic = self.semantic(prior) + self.codes
+        positions = self.position(self.codes).expand(prior.shape[0], -1, -1)
+        if self.encoder and self.enhance:
+            by_both = torch.cat(self.encoder(positions, cells, semantic), -1)
+            positions = torch.sigmoid(self.enhance(by_both))
+        by_sight, by_meaning = self.decoder(positions, cells, semantic)
+        text = by_sight + by_meaning
+        spread, _ = attend(self.query(self._placed(visual)), self.key(text), self.value(text))
+        return to_map(spread, visual.shape[2])
+
+    def _placed(self, features: Tensor) -> Tensor:
+        return to_cells(features) + grid_sinusoids(features, self.semantic.out_features)
+
+
+class PMDC(UpscalingNetwork):
+    def __init__(self, config: PMDCConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.prior_steps = config.steps if config.guidance else 0
+        channels, block = config.channels, AsymmetricBlock if config.asymmetric else conv_block
+        inputs = [6] + [channels] * (config.visual_blocks - 1)
+        self.visual = nn.Sequential(*(block(size, channels) for size in inputs))
+        self.guidance = Guidance(config) if config.guidance else None
+        self.reconstruction = Reconstruction(channels, config.blocks, channels * config.guidance)
+
+    def forward(self, images: Tensor, prior: Tensor | None = None) -> dict[str, Tensor]:
+        # Blurred text is faint, so the network also sees each crop at full contrast.
+        visual = self.visual(torch.cat([4 * images - 2, standardised(images)], 1))
+        if not self.guidance:
+            return {"sharp": bicubic(images) + self.reconstruction(visual)}
+        guidance = self.guidance(visual, prior)
+        varying = guidance - guidance.mean((2, 3), keepdim=True)
+        return {
+            "sharp": bicubic(images) + self.reconstruction(visual, guidance),
+            "guidance": varying.abs().mean(1),
+        }
+
+
+@register("sr", "pmdc_base")
+def pmdc_base(**arguments: Any) -> PMDC:
+    return PMDC(PMDCConfig(**arguments))
+
+
+@register("sr", "pmdc_small")
+def pmdc_small(**arguments: Any) -> PMDC:
+    small = {"channels": 32, "heads": 2, "steps": 26, "visual_blocks": 2, "blocks": 2, "pooling": 2}
+    return pmdc_base(**(small | arguments))

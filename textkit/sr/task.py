@@ -1,0 +1,173 @@
+"""Train an upscaler on real and made pairs."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from textkit.charset import LATIN, is_right
+from textkit.data import crops
+from textkit.data.mixing import DataConfig, Mix, mix_sets
+from textkit.data.pairs import Pair, pair_of, varied_pair
+from textkit.data.samples import Crop, LabelSet
+from textkit.data.synth.setup import word_maker
+from textkit.data.synth.words import WordMaker
+from textkit.errors import OptionError
+from textkit.images import Array
+from textkit.runtime import folder as files
+from textkit.runtime.runners import TorchRunner
+from textkit.runtime.weights import ModelConfig, save_model, start_network
+from textkit.sr import loss, metrics
+from textkit.sr.judge import Judge
+from textkit.sr.network import UpscalingNetwork
+from textkit.sr.upscaler import PRIOR, Upscaler, doubled
+
+Batch = tuple[Array, Array]  # (B, H, W, 3) and (B, 2H, 2W, 3) pixels
+
+
+@dataclass
+class PairBatches:
+    config: DataConfig
+    real: Mix[Crop]
+    maker: WordMaker | None
+    size: tuple[int, int]
+
+    def __call__(self, rng: Random) -> Batch:
+        low, sharp, _ = zip(*(self._pair(rng) for _ in range(self.config.batch_size)), strict=True)
+        return np.stack(low), np.stack(sharp)
+
+    def _pair(self, rng: Random) -> Pair:
+        if self.maker and (not self.real.pools or rng.random() < self.config.synthetic):
+            return self.maker.pair(rng, *self.size)
+        make = varied_pair if self.config.augment else pair_of
+        return make(self.real.draw(rng), rng, *self.size)
+
+
+@dataclass(frozen=True)
+class LossWeights:
+    """A `share` applies a costly loss to only that part of each batch."""
+
+    attention: float
+    reading: float
+    structure: float
+    text_share: float
+    structure_share: float
+
+
+class UpscalingTask:
+    def __init__(
+        self,
+        model: ModelConfig,
+        data: DataConfig,
+        seed: int,
+        monitor: str,
+        prior: str | None,
+        critic: str,
+        train_prior: bool,
+        weights: dict[str, float],
+    ) -> None:
+        self.monitor, self.weights = monitor, LossWeights(**weights)
+        self.spec = model.spec()
+        self.upscaler = start_network(self.spec, model.init, UpscalingNetwork)
+        self.critic = Judge(critic)
+        if (self.weights.attention or self.weights.reading) and not self.critic.by_eos:
+            raise OptionError(f"task.critic={critic} has no attention maps; it must be a VSNet")
+        self.network = nn.ModuleDict({"upscaler": self.upscaler, "critic": self.critic})
+        self.prior = None
+        if self.upscaler.prior_steps:
+            self.prior = self.network["prior"] = Judge(
+                prior or self._saved_prior(model), train_prior
+            )
+        self.network.train()
+        size = self.spec.preprocessing["width"], self.spec.preprocessing["height"]
+        self.real = mix_sets(data, LabelSet.words, lambda crop, _: crops.objection(crop), seed)
+        maker = word_maker(data, LATIN, "train", self.real.sets) if data.synthetic else None
+        self.val = [pair_of(c, Random(f"val {n}"), *size) for n, c in enumerate(self.real.val)]
+        if count := data.synthetic_val or (0 if self.val else 200):
+            held_out = word_maker(data, LATIN, "val")
+            self.val += [held_out.pair(Random(f"val {n}"), *size) for n in range(count)]
+        self.batches = PairBatches(data, self.real, maker, size)
+        # The folder gets a copy even of the shipped recogniser, which later releases replace.
+        settings = {
+            "prior_steps": self.upscaler.prior_steps,
+            "prior": PRIOR if self.prior else None,
+        }
+        self.spec = replace(self.spec, preprocessing=self.spec.preprocessing | settings)
+
+    def _saved_prior(self, model: ModelConfig) -> str | Path:
+        name = self.spec.preprocessing.get("prior")
+        return (
+            files.locate(model.init) / PRIOR
+            if model.init and name == PRIOR
+            else name or "vsnet_small"
+        )
+
+    def summary(self) -> list[str]:
+        made = len(self.val) - len(self.real.val)
+        return self.real.summary(self.batches.config, self.batches.maker, made)
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        low, true = map(self.upscaler.tensor, batch)
+        prior = [self.prior.prior(low, self.upscaler.prior_steps)] if self.prior else []
+        sharp, weights = self.upscaler(low, *prior)["sharp"].float(), self.weights
+        parts = {"pixels": F.mse_loss(sharp, true)}
+        if weights.attention or weights.reading:
+            some = slice(max(1, round(len(low) * weights.text_share)))
+            with torch.no_grad():
+                aim = self.critic(true[some])
+            attention, reading = loss.text_focus(self.critic(sharp[some]), aim)
+            parts |= {
+                "attention": weights.attention * attention,
+                "reading": weights.reading * reading,
+            }
+        if weights.structure:
+            some = slice(max(2, round(len(low) * weights.structure_share)))
+            moves = loss.random_distortions(len(low[some]), low.shape[3] / low.shape[2])
+            moved_low, moved_sharp, moved_true = (
+                loss.distorted(images[some], moves) for images in (low, sharp, true)
+            )
+            sharp_moved = self.upscaler(moved_low, *(part[some] for part in prior))["sharp"].float()
+            with torch.autocast(low.device.type, enabled=False):  # variances need full precision
+                alike = loss.triple_ssim(moved_sharp, sharp_moved, moved_true)
+            parts["structure"] = weights.structure * (1 - alike)
+        return parts
+
+    @torch.no_grad()
+    def validate(self, shard: slice) -> Mapping[str, float]:
+        upscaler, pairs = Upscaler(self.spec, TorchRunner(self.upscaler)), self.val[shard]
+        sums: Counter[str] = Counter()
+        for start in range(0, len(pairs), 32):
+            low, true, texts = zip(*pairs[start : start + 32], strict=True)
+            priors = None
+            if self.prior:
+                chances = self.prior.prior(
+                    self.upscaler.tensor(np.stack(low)), upscaler.prior_steps
+                )
+                priors = list(chances.cpu().numpy())
+            sharp = [picture for picture, _ in upscaler.sharpen(low, priors)]
+            read, aim = (self.critic.read(self.upscaler.tensor(np.stack(p))) for p in (sharp, true))
+            # A pair with no label is held to what the critic reads in its sharp picture.
+            right = [is_right(r, t or a) for r, t, a in zip(read, texts, aim, strict=True)]
+            sums.update(metrics.sums(sharp, true) | {"right": sum(right)})
+        return sums
+
+    def figures(self, sums: Mapping[str, float]) -> dict[str, float]:
+        figures = metrics.figures(sums)
+        return figures | {"balance": figures["accuracy"] + 2 * figures["psnr"]}
+
+    def pictures(self, batch: Batch) -> list[tuple[Array, str]]:
+        return [
+            (np.vstack([doubled(low), true]), "input, target")
+            for low, true in zip(*batch, strict=True)
+        ]
+
+    def save(self, folder: Path) -> None:
+        if self.prior and (self.prior.learns or not (folder / PRIOR / files.GRAPH).exists()):
+            save_model(folder / PRIOR, self.prior.spec, self.prior.network)
+        save_model(folder, self.spec, self.upscaler)

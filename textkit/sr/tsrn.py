@@ -1,0 +1,75 @@
+"""The baselines: bicubic, and TSRN (Wang et al., 2020), whose blocks PMDC also uses."""
+
+import torch
+from torch import Tensor, nn
+
+from textkit.backbones.layers import conv_block, conv_norm
+from textkit.registry import register
+from textkit.sr.network import UpscalingNetwork, bicubic
+
+
+class RowGRU(nn.Module):
+    """A bidirectional GRU along each row of a (B, C, H, W) map."""
+
+    def __init__(self, inputs: int, channels: int) -> None:
+        super().__init__()
+        self.gru = nn.GRU(inputs, channels // 2, batch_first=True, bidirectional=True)
+
+    def forward(self, features: Tensor) -> Tensor:
+        batch, _, rows, columns = features.shape
+        outputs: Tensor = self.gru(features.permute(0, 2, 3, 1).flatten(0, 1))[0]
+        return outputs.reshape(batch, rows, columns, -1).permute(0, 3, 1, 2)
+
+
+class SequentialBlock(nn.Module):
+    """Two convolutions, then GRUs along the columns and along the rows."""
+
+    def __init__(self, channels: int, guidance: int = 0) -> None:
+        super().__init__()
+        self.convolutions = nn.Sequential(
+            conv_block(channels, channels), conv_norm(channels, channels)
+        )
+        self.columns = RowGRU(channels + guidance, channels)
+        self.rows = RowGRU(channels, channels)
+
+    def forward(self, features: Tensor, guidance: Tensor | None = None) -> Tensor:
+        local = self.convolutions(features)
+        guided = local if guidance is None else torch.cat([local, guidance], 1)
+        features = features + local + self.columns(guided.transpose(2, 3)).transpose(2, 3)
+        return features + self.rows(features)  # type: ignore[no-any-return]
+
+
+class Reconstruction(nn.Module):
+    """Sequential residual blocks and PixelShuffle, which give what is added to bicubic."""
+
+    def __init__(self, channels: int, blocks: int, guidance: int = 0) -> None:
+        super().__init__()
+        self.blocks = nn.ModuleList(SequentialBlock(channels, guidance) for _ in range(blocks))
+        self.close = conv_block(channels, channels)
+        self.detail = nn.Conv2d(2 * channels, 3 * 4, 3, padding=1)
+        for weight in self.detail.parameters():  # so that an untrained network is bicubic
+            nn.init.zeros_(weight)
+
+    def forward(self, shallow: Tensor, guidance: Tensor | None = None) -> Tensor:
+        features = shallow
+        for block in self.blocks:
+            features = block(features, guidance)
+        detail = self.detail(torch.cat([shallow, self.close(features)], 1))
+        return 0.1 * torch.pixel_shuffle(detail, 2)
+
+
+@register("sr", "tsrn")
+class TSRN(UpscalingNetwork):
+    def __init__(self, channels: int = 64, blocks: int = 5) -> None:
+        super().__init__()
+        self.shallow = nn.Sequential(nn.Conv2d(3, channels, 9, padding=4), nn.PReLU())
+        self.reconstruction = Reconstruction(channels, blocks)
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        return {"sharp": bicubic(images) + self.reconstruction(self.shallow(2 * images - 1))}
+
+
+@register("sr", "bicubic")
+class Bicubic(UpscalingNetwork):
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        return {"sharp": bicubic(images)}
