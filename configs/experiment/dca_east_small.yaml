@@ -1,0 +1,17 @@
+# @package _global_
+defaults:
+  - override /model: detection
+
+name: dca_east_small
+model:
+  architecture: dca_east_small
+data:
+  synthetic: 0.18
+  batch_size: 16
+optim:
+  lr: 2.0e-3
+  weight_decay: 0.02
+  backbone_rate: 0.7
+trainer:
+  minutes: 70
+  validations: 5

@@ -1,0 +1,16 @@
+# @package _global_
+model:
+  family: recognition
+  architecture: null
+  init: null  # a shipped name or a model folder to start from
+  arguments: {}
+  charset: latin  # latin, alphanumeric, or the characters themselves
+  grow_charset: true  # add the characters that the labels have and the model lacks
+  preprocessing:
+    height: 32
+    widths: [64, 80, 96, 112, 128, 160, 192, 224, 256]
+  decoding: {}
+
+task:
+  _target_: textkit.recognition.task.RecognitionTask
+  monitor: exact

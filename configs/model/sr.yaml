@@ -1,0 +1,23 @@
+# @package _global_
+model:
+  family: sr
+  architecture: null
+  init: null  # a shipped name or a model folder to start from
+  arguments: {}
+  preprocessing:
+    height: 16
+    width: 64
+  decoding: {}  # the fields of textkit.pipeline.sharpening.Rule
+
+task:
+  _target_: textkit.sr.task.UpscalingTask
+  monitor: balance  # word accuracy, and two points for each decibel of PSNR
+  prior: null  # by default, that of `model.init`, or else the shipped recogniser
+  critic: vsnet_small
+  train_prior: false
+  weights:  # beside 1 for the mean squared error of the pixels
+    attention: 0.1
+    reading: 0.0015
+    structure: 0.01
+    text_share: 0.5
+    structure_share: 0.2

@@ -1,0 +1,197 @@
+"""The training loop that every task shares."""
+
+import math
+import time
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+import torch.distributed as distributed
+from lightning.pytorch import LightningModule
+from torch import Tensor
+
+from textkit.drawing import contact_sheet
+from textkit.engine.config import SAVED_CONFIG, RunConfig, to_yaml
+from textkit.engine.optim import create_optimizer, schedule
+from textkit.engine.records import BEST, LAST, Records, new_folder, shown
+from textkit.engine.stream import stream
+from textkit.errors import TextkitError, TrainingError
+from textkit.runtime.folder import replace_file
+from textkit.task import Task
+
+CHECKPOINT_FORMAT = 1
+_LOG_EVERY = 25
+
+
+@dataclass
+class State:
+    """What a checkpoint holds beside the weights and the optimiser, in plain types."""
+
+    step: int = 0
+    seconds: float = 0.0
+    progress: float = 0.0
+    before: dict[str, float] = field(default_factory=dict)
+    best: dict[str, float] = field(default_factory=dict)
+
+
+class Loop(LightningModule):
+    def __init__(self, task: Task, config: RunConfig) -> None:
+        super().__init__()
+        self.task, self.config = task, config
+        self.network = task.network
+        self.state = State()
+        self.stop_signal = 0  # set by a signal handler, and acted on between steps
+        self.folder = config.resume or Path()
+        self._records: Records | None = None
+        self._recent: Counter[str] = Counter()
+        self._clock = self._saved_at = 0.0
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return create_optimizer(self.network, self.config.optim)
+
+    def train_dataloader(self) -> Any:
+        seed, workers = self.config.seed, self.config.data.workers
+        return stream(self.task.batches, seed, self.global_rank, self.state.step, workers)
+
+    def transfer_batch_to_device(
+        self, batch: Any, device: torch.device, dataloader_idx: int
+    ) -> Any:
+        return batch  # arrays, which the task converts
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["textkit"] = {"format": CHECKPOINT_FORMAT, **asdict(self.state)}
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        saved = dict(checkpoint["textkit"])
+        if saved.pop("format") > CHECKPOINT_FORMAT:
+            raise TrainingError(f"{self.folder / LAST}: is from a newer textkit; upgrade it")
+        self.state = State(**saved)
+
+    def on_train_start(self) -> None:
+        if self.trainer.is_global_zero:
+            self.folder = self.config.resume or new_folder(self.config.output, self.config.name)
+            replace_file(self.folder / SAVED_CONFIG, to_yaml(self.config.plain).encode())
+            self._records = Records(self.folder, self.state.step)
+            for line in [*self.task.summary(), f"writing to {self.folder}"]:
+                self._records.say(line)
+            pictures = self.task.pictures(self.task.batches(Random(self.config.seed)))
+            contact_sheet(pictures).save(self.folder / "samples.png")
+        self.folder = self.trainer.strategy.broadcast(self.folder)
+        self._clock = time.monotonic() - self.state.seconds
+        self.state.progress = self._progress()
+        if not self.state.before:
+            self.state.before = self._validate()
+            self._checkpoint()
+
+    def on_train_batch_start(self, batch: Any, batch_idx: int) -> int | None:
+        if isinstance(batch, TextkitError):
+            raise batch
+        if self.state.progress >= 1 or self.trainer.should_stop:
+            self.trainer.should_stop = True
+            return -1
+        factor = schedule(self.state.progress, self.config.optim)
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.config.optim.lr * group["rate"] * factor
+        torch.manual_seed(hash((self.config.seed, self.global_rank, self.state.step)) % 2**63)
+        return None
+
+    def training_step(self, batch: Any) -> Tensor:
+        parts = self.task.losses(batch)
+        loss = torch.stack(list(parts.values())).sum()
+        values = {name: part.item() for name, part in (parts | {"loss": loss}).items()}
+        self._require(math.isfinite(values["loss"]), "the loss is not finite")
+        self._recent.update({"steps": 1, **values})
+        return loss
+
+    def on_train_batch_end(self, outputs: Any, batch: Any, batch_idx: int) -> None:
+        state, settings = self.state, self.config.trainer
+        state.step += 1
+        # Clocks and signals differ between processes, and all must act alike.
+        reports = self._gather((time.monotonic() - self._clock, self.stop_signal))
+        state.seconds, stopping = reports[0][0], max(signal for _, signal in reports)
+        earlier, state.progress = state.progress, self._progress()
+        due = int(state.progress * settings.validations) > int(earlier * settings.validations)
+        self._report(state.step % _LOG_EVERY == 0 or due)
+        if due and (state.progress >= 1 or not stopping):
+            self._validate()
+        if due or stopping or state.seconds - self._saved_at > 60 * settings.checkpoint_minutes:
+            self._checkpoint()
+        if stopping:
+            self.stop_signal, self.trainer.should_stop = stopping, True
+
+    def close(self) -> None:
+        if self._records:
+            self._records.close()
+
+    def _progress(self) -> float:
+        settings, state = self.config.trainer, self.state
+        budgets = (state.step, settings.max_steps), (state.seconds / 60, settings.minutes)
+        return min(
+            1.0, max(used / all_ if all_ else 1 for used, all_ in budgets if all_ is not None)
+        )
+
+    def _report(self, log: bool) -> None:
+        if not self._records:
+            return
+        means = {name: total / self._recent["steps"] for name, total in self._recent.items()}
+        self._records.advance(
+            self.state.progress, f"step {self.state.step}, loss {means['loss']:.3f}"
+        )
+        if log:
+            del means["steps"]
+            means["lr"] = self.trainer.optimizers[0].param_groups[0]["lr"]
+            self._records.log(self.state.step, self.state.seconds, "train", means)
+            self._recent.clear()
+
+    def _validate(self) -> dict[str, float]:
+        self._require_finite_weights()
+        if self.trainer.world_size > 1:
+            for buffer in self.network.buffers():  # each process has its own BatchNorm statistics
+                distributed.broadcast(buffer, 0)
+        self.network.eval()
+        sums: Counter[str] = Counter()
+        shard = slice(self.global_rank, None, self.trainer.world_size)
+        for part in self._gather(dict(self.task.validate(shard))):
+            sums.update(part)
+        figures, monitor, state = self.task.figures(sums), self.task.monitor, self.state
+        if monitor not in figures:
+            raise TrainingError(f"task.monitor is {monitor!r}; choose from {', '.join(figures)}")
+        # A tie goes to the later model, which has trained for longer.
+        improved = not state.best or figures[monitor] >= state.best[monitor]
+        state.best = figures if improved else state.best
+        if self._records:
+            if improved:
+                self.task.save(self.folder / BEST)
+            self._records.log(state.step, state.seconds, "val", figures)
+            where = f"step {state.step} ({state.progress:.0%}, {state.seconds / 60:.1f} min)"
+            self._records.say(f"{where}: {shown(figures)}{' *' * improved}")
+        self.network.train()
+        return figures
+
+    def _checkpoint(self) -> None:
+        self._require_finite_weights()
+        partial = self.folder / f"{LAST}.partial"
+        self.trainer.save_checkpoint(partial, weights_only=False)
+        if self.trainer.is_global_zero:
+            partial.replace(self.folder / LAST)
+        self._saved_at = self.state.seconds
+
+    def _require_finite_weights(self) -> None:
+        weights = self.network.state_dict().values()
+        self._require(all(w.isfinite().all() for w in weights), "the weights are not finite")
+
+    def _require(self, holds: bool, fault: str) -> None:
+        if not all(self._gather(holds)):
+            raise TrainingError(
+                f"{fault} at step {self.state.step}; try a lower optim.lr. "
+                f"The last good weights are in {self.folder}"
+            )
+
+    def _gather(self, value: Any) -> list[Any]:
+        values = [value] * self.trainer.world_size
+        if len(values) > 1:
+            distributed.all_gather_object(values, value)
+        return values

@@ -1,0 +1,103 @@
+"""Optimisers, and the learning-rate schedule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from textkit.errors import OptionError
+
+
+@dataclass(frozen=True)
+class OptimConfig:
+    name: str = "muon"
+    lr: float = 2e-3
+    weight_decay: float = 0.0
+    warmup: float = 0.02  # the share of the run over which the rate rises
+    decay: float = 0.6  # the share at the end over which it falls to zero
+    backbone_rate: float = 1.0  # a factor on the rate of a backbone's weights
+    clip: float | None = 5.0
+
+
+def schedule(progress: float, config: OptimConfig) -> float:
+    """The factor on the learning rate, for a progress from 0 to 1."""
+    rising = 0.05 + progress / config.warmup if config.warmup else 1
+    falling = (1 - progress) / config.decay if config.decay else 1
+    return max(0.0, min(1.0, rising, falling))
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """The matrix with its singular values moved close to 1, by Newton-Schulz iteration."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    result: Tensor = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = result @ result.T
+        factor = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        result = torch.addmm(result, factor, result, beta=3.4445)
+    return result
+
+
+class Muon(torch.optim.Optimizer):
+    """Muon (Jordan et al.) for groups with `matrices`, and AdamW for the others.
+
+    torch's own takes no convolution kernels, and iterates in bf16, which many CPUs emulate slowly.
+    Updates are scaled to the size of Adam's, so that one learning rate serves both.
+    """
+
+    def __init__(self, groups: list[dict[str, Any]]) -> None:
+        super().__init__(groups, {})
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        result = closure() if closure else None
+        with torch.no_grad():
+            for group in self.param_groups:
+                update = self._muon if group["matrices"] else self._adam
+                for weight in group["params"]:
+                    if weight.grad is not None:
+                        weight.mul_(1 - group["lr"] * group["weight_decay"])
+                        weight.sub_(update(weight.grad, self.state[weight]), alpha=group["lr"])
+        return result
+
+    @staticmethod
+    def _muon(gradient: Tensor, state: dict[str, Any]) -> Tensor:
+        if not state:
+            state["momentum"] = torch.zeros_like(gradient)
+        matrix = gradient.lerp(state["momentum"].lerp_(gradient, 0.07), 0.93).flatten(1)
+        scale: float = 0.2 * max(matrix.shape) ** 0.5
+        return (orthogonalised(matrix) * scale).reshape(gradient.shape)
+
+    @staticmethod
+    def _adam(gradient: Tensor, state: dict[str, Any]) -> Tensor:
+        if not state:
+            state.update(count=0, mean=torch.zeros_like(gradient), power=torch.zeros_like(gradient))
+        state["count"] += 1
+        mean = state["mean"].lerp_(gradient, 0.1) / (1 - 0.9 ** state["count"])
+        power = state["power"].lerp_(gradient * gradient, 0.01) / (1 - 0.99 ** state["count"])
+        return torch.div(mean, power.sqrt() + 1e-8)
+
+
+def create_optimizer(network: nn.Module, config: OptimConfig) -> torch.optim.Optimizer:
+    members: dict[tuple[bool, bool], list[Tensor]] = {}
+    for name, weight in network.named_parameters():
+        # Output layers and thin matrices, such as depthwise kernels, do better under Adam.
+        is_matrix = weight.ndim > 1 and min(len(weight), weight[0].numel()) > 25
+        key = is_matrix and "classifier" not in name, "backbone" in name
+        members.setdefault(key, []).append(weight)
+    groups = []
+    for (matrices, in_backbone), weights in members.items():
+        rate = config.backbone_rate if in_backbone else 1.0
+        decay = config.weight_decay if matrices else 0.0
+        groups.append(
+            {"params": weights, "matrices": matrices, "weight_decay": decay}
+            | {"lr": config.lr * rate, "rate": rate}
+        )
+    kinds: dict[str, Callable[..., torch.optim.Optimizer]] = {
+        "muon": Muon,
+        "adam": torch.optim.AdamW,
+    }
+    if config.name not in kinds:
+        raise OptionError(f"optim.name is {config.name!r}; choose {' or '.join(kinds)}")
+    return kinds[config.name](groups)

@@ -1,0 +1,65 @@
+"""A run's folder, and what is written there and shown while it runs."""
+
+import csv
+import sys
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from textkit.errors import OptionError
+
+BEST, LAST = "best", "last.ckpt"
+
+
+def new_folder(output: Path, name: str) -> Path:
+    """`output/name`, or with -2, -3 and so on, so that no run overwrites another."""
+    for number in count(1):
+        folder = output / (name if number == 1 else f"{name}-{number}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise OptionError(f"{folder}: {error.strerror}") from error
+        break
+    return folder
+
+
+def shown(figures: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:.2f}" for name, value in figures.items())
+
+
+class Records:
+    """Figures go to `metrics.csv` and TensorBoard, and progress to standard error."""
+
+    def __init__(self, folder: Path, step: int) -> None:
+        self._table = folder / "metrics.csv"
+        self._board = SummaryWriter(
+            str(folder / "tensorboard"), purge_step=step + 1 if step else None
+        )
+        self._bar = tqdm(
+            total=1.0, disable=None, bar_format="{percentage:3.0f}%|{bar}| {remaining} left, {desc}"
+        )
+        if not self._table.exists():
+            self._table.write_text("step,seconds,name,value\n")
+
+    def log(self, step: int, seconds: float, group: str, values: Mapping[str, float]) -> None:
+        with self._table.open("a", newline="", encoding="utf-8") as file:
+            for name, value in values.items():
+                row = step, f"{seconds:.1f}", f"{group}/{name}", f"{value:.6g}"
+                csv.writer(file, lineterminator="\n").writerow(row)
+                self._board.add_scalar(f"{group}/{name}", value, step)
+
+    def advance(self, progress: float, status: str) -> None:
+        self._bar.set_description_str(status, refresh=False)
+        self._bar.update(min(progress, 1) - self._bar.n)
+
+    def say(self, line: str) -> None:
+        self._bar.write(line, file=sys.stderr)
+
+    def close(self) -> None:
+        self._bar.close()
+        self._board.close()

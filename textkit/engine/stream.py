@@ -1,0 +1,54 @@
+"""The endless stream of batches."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from random import Random
+from typing import Any
+
+import cv2
+from torch.utils.data import DataLoader, Dataset, Sampler
+
+from textkit.errors import TextkitError
+
+
+class _Batches(Dataset[Any]):
+    """A batch depends only on the seed, the rank and the step, so resuming replays nothing."""
+
+    def __init__(self, make: Callable[[Random], Any], seed: int, rank: int) -> None:
+        self.make, self.seed, self.rank = make, seed, rank
+
+    def __getitem__(self, step: int) -> Any:
+        try:
+            return self.make(Random(f"{self.seed} {self.rank} {step}"))
+        except TextkitError as error:  # handed over whole; a worker would add its traceback
+            return error
+
+
+class _Steps(Sampler[int]):
+    def __init__(self, first: int) -> None:
+        self.first = first
+
+    def __iter__(self) -> Iterator[int]:
+        return count(self.first)
+
+
+def _unchanged(batch: Any) -> Any:
+    return batch
+
+
+def _start_worker(_: int) -> None:
+    cv2.setNumThreads(0)
+
+
+def stream(
+    make: Callable[[Random], Any], seed: int, rank: int, first: int, workers: int, **options: Any
+) -> DataLoader[Any]:
+    return DataLoader(
+        _Batches(make, seed, rank),
+        batch_size=None,
+        sampler=_Steps(first),
+        num_workers=workers,
+        collate_fn=_unchanged,
+        worker_init_fn=_start_worker,
+        **options,
+    )
