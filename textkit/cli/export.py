@@ -1,0 +1,30 @@
+"""`textkit export`."""
+
+from pathlib import Path
+
+import click
+
+from textkit.cli import options
+
+
+@click.command("export")
+@click.argument("model")
+@click.argument("file", type=options.FILE)
+def command(model: str, file: Path) -> None:
+    """Write MODEL as an ONNX FILE, with its config in the metadata.
+
+    MODEL is a shipped name or a folder; any other registered architecture is exported untrained.
+    """
+    from textkit.registry import family_of, list_models
+    from textkit.runtime import weights
+    from textkit.runtime.export import to_onnx
+    from textkit.runtime.folder import ModelSpec, locate, replace_file, shipped_names
+
+    if model in shipped_names() or Path(model).is_dir() or model not in list_models():
+        graph = weights.graph_of(locate(model))
+    else:
+        spec = ModelSpec(family_of(model), model)
+        graph = to_onnx(weights.build(spec), spec)
+        click.echo(f"textkit: no weights ship for {model}, so it is untrained", err=True)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(file, graph)

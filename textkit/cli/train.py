@@ -1,0 +1,44 @@
+"""`textkit train`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+
+@click.command("train")
+@click.argument("overrides", nargs=-1)
+@click.option("--multirun", "-m", is_flag=True, help="Sweep over values, as in optim.lr=1e-3,2e-3.")
+@click.option("--cfg", is_flag=True, help="Print the resolved config, and do not train.")
+@click.option(
+    "--config-dir",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder with your own experiment/NAME.yaml files.",
+)
+def command(overrides: tuple[str, ...], multirun: bool, cfg: bool, config_dir: Path | None) -> None:
+    """Train or fine-tune a model. OVERRIDES are Hydra's key=value pairs.
+
+    \b
+    textkit train experiment=finetune_recognition data.train=plates.csv name=plates
+    textkit train experiment=vsnet_small data.train=my_words/ trainer.minutes=30
+    textkit train resume=runs/plates
+    """
+    from textkit.engine.config import compose, sweep, to_yaml
+
+    runs = sweep(list(overrides)) if multirun else [list(overrides)]
+    for config in [compose(run, config_dir) for run in runs]:
+        if cfg:
+            click.echo(to_yaml(config.plain))
+            continue
+        from textkit.engine.records import BEST, shown
+        from textkit.engine.run import train
+
+        outcome = train(config)
+        if outcome.stop_signal:
+            if outcome.is_writer:
+                resume = shlex.quote(f"resume={outcome.folder}")
+                click.echo(f"stopped and saved; to go on: textkit train {resume}", err=True)
+            raise SystemExit(128 + outcome.stop_signal)
+        if outcome.is_writer:
+            click.echo(f"before: {shown(outcome.before)}\nafter:  {shown(outcome.best)}")
+            click.echo(outcome.folder / BEST)

@@ -1,0 +1,1 @@
+"""Score whole models and pipelines on labelled sets."""

@@ -1,0 +1,88 @@
+"""Score detectors and whole readers on labelled photos."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from textkit import polygons
+from textkit.charset import is_right
+from textkit.data.formats import paddleocr
+from textkit.data.samples import Annotation, LabelSet, Photo
+from textkit.detection import metrics
+from textkit.detection.detector import Detector
+from textkit.drawing import draw_words
+from textkit.errors import LabelError, TextkitError
+from textkit.evaluation.scores import Mistake, Score
+from textkit.images import Array
+from textkit.pipeline.reader import Reader
+from textkit.results import Word
+
+Found = Sequence[Word | Annotation]
+Finder = Callable[[Sequence[Photo]], Iterable[Found]]
+
+
+def by_detector(detector: Detector, photos: Sequence[Photo]) -> Iterator[Found]:
+    for photo in photos:
+        yield [Annotation(region.polygon, "") for region in detector(photo.picture.load())]
+
+
+def by_reader(reader: Reader, photos: Sequence[Photo]) -> Iterator[Found]:
+    for _, scene in reader.read_many(photo.picture.load() for photo in photos):
+        if isinstance(scene, TextkitError):
+            raise scene
+        yield scene.words
+
+
+def from_file(path: Path, photos: Sequence[Photo]) -> Iterator[Found]:
+    """Another program's results, in PaddleOCR's label format, matched by the pictures' names."""
+    found = {Path(name).stem: words for _, name, words in paddleocr.rows(path)}
+    for photo in photos:
+        if (stem := Path(str(photo.picture.place)).stem) not in found:
+            raise LabelError(f"{path}: has no line for {photo.picture.place}")
+        yield found[stem]
+
+
+def reading_sums(found: Found, labels: Sequence[Annotation]) -> dict[str, dict[str, float]]:
+    """One photo's counts for detection, for end-to-end F1, and for Read F1."""
+    outlines = [word.polygon for word in found]
+
+    def same_text(index: int, label: Annotation) -> bool:
+        return is_right(found[index].text, label.text)
+
+    return {
+        "hmean": metrics.sums(outlines, labels),
+        "f1": metrics.sums(outlines, labels, agrees=same_text),
+        "read_f1": metrics.sums(outlines, labels, _loosely, same_text, by_text=True),
+    }
+
+
+def _loosely(*areas: Array) -> Array:
+    return polygons.coverage(*areas) > 0.3
+
+
+def score_photos(finder: Finder, labels: LabelSet, with_text: bool) -> Score:
+    photos = labels.labelled_photos()
+    score = Score(str(labels.path), len(photos))
+    sums = {name: Counter[str]() for name in ("hmean", "f1", "read_f1")}
+    for photo, found in zip(photos, finder(photos), strict=True):
+        counts = reading_sums(found, photo.words)
+        for name, total in sums.items():
+            total.update(counts[name])
+        judged = counts["read_f1" if with_text else "hmean"]
+        missed, false = judged["labelled"] - judged["right"], judged["found"] - judged["right"]
+        if missed or false:
+            caption = f"{Path(str(photo.picture.place)).name}: {missed} missed, {false} false"
+            score.note(Mistake(missed + false, caption, partial(_drawn, photo, found)))
+    score.figures = metrics.figures(sums["hmean"])
+    if with_text:
+        score.figures |= {name: metrics.figures(sums[name])["hmean"] for name in ("f1", "read_f1")}
+    return score
+
+
+def _drawn(photo: Photo, found: Found) -> Array:
+    labelled = [(word.polygon, "") for word in photo.words if not word.ignored]
+    picture = np.asarray(draw_words(photo.picture.load(), labelled, (255, 40, 40)))
+    return np.asarray(draw_words(picture, [(word.polygon, word.text) for word in found]))

@@ -1,0 +1,47 @@
+"""Draw what each stage saw, to show why a picture was read as it was."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image
+
+from textkit import geometry
+from textkit.detection.decode import STRIDE, sigmoid
+from textkit.drawing import contact_sheet, heat_map
+from textkit.images import Array
+from textkit.pipeline.reader import Reader
+from textkit.pipeline.sighting import Sighting
+
+_ROW = 64  # the height at which crops are shown
+
+
+def explain(
+    reader: Reader, image: Array, boxes: list[Array] | None
+) -> Iterator[tuple[str, Image.Image]]:
+    """Named pictures: the detector's maps, then a sheet for each candidate word."""
+    if boxes is None:
+        logits, _, margin = reader.detector.maps(image)
+        left, top = (margin // STRIDE).astype(int)
+        rows, columns = (-(-side // STRIDE) for side in image.shape[:2])
+        inside, end, tail = sigmoid(logits[:, top : top + rows, left : left + columns])
+        maps = {"inside": inside, "head": inside * end * (1 - tail), "tail": inside * end * tail}
+        for name, heat in maps.items():
+            yield f"detector-{name}", Image.fromarray(heat_map(image, heat))
+    for number, word in enumerate(reader.sightings(image, boxes), 1):
+        yield f"word-{number:03}", contact_sheet(list(_panels(reader, word)), 900)
+
+
+def _panels(reader: Reader, word: Sighting) -> Iterator[tuple[Array, str]]:
+    width = int(np.clip(_ROW * word.crop.shape[1] / len(word.crop), 16, 2400))
+    crop = read = geometry.resize(word.crop, width, _ROW)
+    yield crop, f"read as {word.reading.text!r}, {word.reading.confidence:.2f}"
+    if word.sharp is not None:
+        sharp = geometry.resize(word.sharp, width, _ROW)
+        read = sharp if word.upscaled else crop
+        yield sharp, f"sharpened, {'kept' if word.upscaled else 'not kept'}"
+    if word.guidance is not None:
+        yield heat_map(crop, word.guidance / (word.guidance.max() + 1e-9)), "guidance"
+    if word.evidence.attention is not None:
+        text = reader.recognizer.decoder.charset.decode(word.evidence.classes)
+        for char, attention in zip(text, word.evidence.attention, strict=True):
+            yield heat_map(read, attention / attention.max()), f"attention for {char!r}"

@@ -1,0 +1,48 @@
+"""Results as labels: ICDAR submission files, and PaddleOCR's `Label.txt`."""
+
+import os
+from pathlib import Path
+
+from textkit import geometry
+from textkit.data.formats.writing import icdar_line, paddleocr_line
+from textkit.images import Array, open_image, orientation
+from textkit.outputs.result import Result
+
+
+def icdar(result: Result) -> str:
+    """Four whole-number corners for each word, in the stored pixels, as the competitions take."""
+    if not (scene := result.scene):
+        return ""
+    tag = 1
+    if os.path.isfile(result.source):
+        with open_image(result.source) as image:
+            tag = orientation(image)
+    lines = []
+    for word in scene.words:
+        quad = word.polygon if len(word.polygon) == 4 else geometry.enclosing_quad(word.polygon)
+        stored = geometry.clockwise(_as_stored(quad, tag, scene.width, scene.height))
+        lines.append(icdar_line(stored.round(), word.text))
+    return "".join(lines)
+
+
+def paddleocr(result: Result, folder: Path | None) -> str:
+    """The photo's path is written from `folder`, where `Label.txt` will lie."""
+    if not result.scene:
+        return ""
+    name = result.source
+    if folder:
+        photo = Path(name).resolve()
+        # PPOCRLabel looks a photo up by its own folder's name and its own.
+        root = folder.resolve().parent if photo.parent == folder.resolve() else folder.resolve()
+        name = Path(os.path.relpath(photo, root)).as_posix()
+    return paddleocr_line(name, [(word.polygon.round(), word.text) for word in result.scene.words])
+
+
+def _as_stored(points: Array, tag: int, width: int, height: int) -> Array:
+    """Undo an EXIF orientation, for points in the upright picture of this size."""
+    points = points.astype(float)
+    if tag in (2, 3, 6, 7):
+        points[:, 0] = width - points[:, 0]
+    if tag in (3, 4, 7, 8):
+        points[:, 1] = height - points[:, 1]
+    return points[:, ::-1] if tag in (5, 6, 7, 8) else points

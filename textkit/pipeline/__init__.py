@@ -1,0 +1,1 @@
+"""The stages chained: orientation, the super-resolution rule, and reading order."""

@@ -1,0 +1,114 @@
+"""Put words into lines, lines into blocks, and all of them into reading order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from textkit import geometry, polygons
+from textkit.images import Array
+from textkit.results import Line, Word
+
+_WORD_GAP = 1.5  # the widest space within a line, in word heights
+_LINE_GAP = 1.2  # the widest gap between the lines of a block
+
+
+def into_lines(words: Sequence[Word]) -> tuple[Line, ...]:
+    """Each block, such as a sign or a column, is read to its end before the next."""
+    if not words:
+        return ()
+    ribbons = [word.polygon for word in words]
+    heights = np.array([max(geometry.size(ribbon)[1], 1) for ribbon in ribbons])
+    shapes = polygons.shapes(ribbons)
+    first, second = shapely.STRtree(shapes).query(shapes, "dwithin", _WORD_GAP * heights)
+    first, second = np.concatenate([first, second]), np.concatenate([second, first])
+    lines = _chains(ribbons, heights, first, second)
+    gaps = shapely.distance(shapes[first], shapes[second])
+    close = gaps < _LINE_GAP * np.minimum(heights[first], heights[second])
+    blocks = _blocks(lines, first[close], second[close])
+    whole = [[index for line in block for index in line] for block in blocks]
+    ordered = []
+    for block in (blocks[index] for index in _in_order(whole, ribbons)):
+        ordered += [block[index] for index in _in_order(block, ribbons)]
+    return tuple(Line(tuple(words[index] for index in line)) for line in ordered)
+
+
+def _chains(ribbons: list[Array], heights: Array, first: Array, second: Array) -> list[list[int]]:
+    """Link each word to the nearest one that begins where it ends, and heads the same way."""
+    middles = [np.mean(geometry.edges(ribbon), axis=0) for ribbon in ribbons]
+    starts, ends = (np.array([middle[end] for middle in middles]) for end in (0, -1))
+    entering = np.array([middle[1] - middle[0] for middle in middles])[second]
+    leaving = np.array([middle[-1] - middle[-2] for middle in middles])[first]
+    # Weighted by length, as a long word shows the line's slope better than a short one.
+    heading = _unit(entering + leaving)
+    step = starts[second] - ends[first]
+    along = (step * heading).sum(1)
+    across = np.abs(step[:, 0] * heading[:, 1] - step[:, 1] * heading[:, 0])
+    low, high = (
+        np.minimum(heights[first], heights[second]),
+        np.maximum(heights[first], heights[second]),
+    )
+    onward = ((starts[second] + ends[second] - starts[first] - ends[first]) * heading).sum(1) > 0
+    fits = (along > -0.8 * high) & (across < 0.25 * (low + high)) & (high < 2.5 * low) & onward
+    fits &= (_unit(entering) * _unit(leaving)).sum(1) > 0.75
+    following: dict[int, int] = {}
+    preceded: set[int] = set()
+    for pair in np.flatnonzero(fits)[np.argsort((along + across)[fits], kind="stable")]:
+        if first[pair] not in following and second[pair] not in preceded:
+            following[int(first[pair])] = int(second[pair])
+            preceded.add(int(second[pair]))
+    lines, seen = [], set()
+    # Words round a circle have no first one, so any that are left over start lines too.
+    for index in sorted(range(len(ribbons)), key=preceded.__contains__):
+        line = []
+        while index not in seen:
+            seen.add(index)
+            line.append(index)
+            index = following.get(index, index)
+        lines += [line] if line else []
+    return lines
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
+
+
+def _blocks(lines: list[list[int]], first: Array, second: Array) -> list[list[list[int]]]:
+    line_of = {word: index for index, line in enumerate(lines) for word in line}
+    parent = list(range(len(lines)))
+
+    def root(line: int) -> int:
+        while parent[line] != line:
+            parent[line] = parent[parent[line]]
+            line = parent[line]
+        return line
+
+    for a, b in zip(first.tolist(), second.tolist(), strict=True):
+        parent[root(line_of[a])] = root(line_of[b])
+    blocks: dict[int, list[list[int]]] = {}
+    for index, line in enumerate(lines):
+        blocks.setdefault(root(index), []).append(line)
+    return list(blocks.values())
+
+
+def _in_order(groups: list[list[int]], ribbons: list[Array]) -> list[int]:
+    """Order groups of words as they are seen when most of the words are level."""
+    members = [ribbons[index] for group in groups for index in group]
+    x, y = _unit(np.sum([geometry.direction(r) * geometry.size(r)[0] for r in members], axis=0))
+    boxes = []
+    for group in groups:
+        points = np.concatenate([ribbons[index] for index in group]) @ np.array([[x, -y], [y, x]])
+        inset = 0.25 * min(geometry.size(ribbons[group[0]]))  # boxes of adjacent lines overlap
+        boxes.append([points.min(0) + inset, points.max(0) - inset])
+    return _cut(np.array(boxes), np.arange(len(groups)))
+
+
+def _cut(boxes: Array, indexes: Array) -> list[int]:
+    """Split (n, 2, 2) boxes at the gaps that cross them all: into rows, or else into columns."""
+    for axis in (1, 0):
+        ranked = indexes[np.argsort(boxes[indexes, 0, axis], kind="stable")]
+        reached = np.maximum.accumulate(boxes[ranked, 1, axis])
+        gaps = np.flatnonzero(boxes[ranked[1:], 0, axis] > reached[:-1]) + 1
+        if gaps.size:
+            return [index for part in np.split(ranked, gaps) for index in _cut(boxes, part)]
+    return sorted(indexes.tolist(), key=lambda index: boxes[index, :, 1].mean())
