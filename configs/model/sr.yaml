@@ -7,7 +7,7 @@ model:
   preprocessing:
     height: 16
     width: 64
-  decoding: {}  # the fields of textkit.pipeline.sharpening.Rule
+  decoding: {}  # the fields of textkit.sr.rule.Rule
 
 task:
   _target_: textkit.sr.task.UpscalingTask

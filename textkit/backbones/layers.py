@@ -31,8 +31,8 @@ class Residual(nn.Module):
         return F.relu(self.shortcut(features) + self.branch(features), inplace=True)
 
 
-def resized_like(features: Tensor, other: Tensor, mode: str = "nearest") -> Tensor:
-    return F.interpolate(features, size=other.shape[-2:], mode=mode)
+def resized_like(features: Tensor, other: Tensor) -> Tensor:
+    return F.interpolate(features, size=other.shape[-2:])
 
 
 def to_cells(features: Tensor) -> Tensor:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
-from textkit.backbones.layers import conv_block, conv_norm, resized_like
+from textkit.backbones.layers import conv_block, conv_norm
 from textkit.backbones.pyramid import create_backbone
 from textkit.detection.loss import LossWeights
 from textkit.detection.network import DetectionNetwork
@@ -28,6 +29,11 @@ class EastConfig(LossWeights):
     bilinear: bool = True
     corner_attention: bool = True
     attention_width: int = 32
+
+
+def _enlarged(features: Tensor, factor: int, mode: str) -> Tensor:
+    # By a factor and not to a size, which lets ONNX Runtime stay in its blocked memory layout.
+    return F.interpolate(features, scale_factor=factor, mode=mode) if factor > 1 else features
 
 
 class Dilated(nn.Module):
@@ -59,8 +65,8 @@ class CornerAttention(nn.Module):
         """`joined` holds each level's [x_i, y_(i-1)]. The last level is the finest."""
 
         def at_finest(layers: nn.ModuleList, maps: list[Tensor]) -> list[Tensor]:
-            *coarser, finest = (layer(map_) for layer, map_ in zip(layers, maps, strict=True))
-            return [*(resized_like(map_, finest, "bilinear") for map_ in coarser), finest]
+            levels = zip(layers, maps, (4, 2, 1), strict=True)
+            return [_enlarged(layer(map_), factor, "bilinear") for layer, map_, factor in levels]
 
         weights = torch.cat(at_finest(self.dense, joined), 1).softmax(1).split(1, 1)
         first, *rest = (a * x for a, x in zip(weights, at_finest(self.project, own), strict=True))
@@ -101,7 +107,7 @@ class East(DetectionNetwork):
         merged, *own = [dilate(map_) for dilate, map_ in zip(self.dilated, maps, strict=True)][::-1]
         mode, joined = "bilinear" if self.config.bilinear else "nearest", []
         for merge, level in zip(self.merges, own, strict=True):
-            joined.append(torch.cat([level, resized_like(merged, level, mode)], 1))
+            joined.append(torch.cat([level, _enlarged(merged, 2, mode)], 1))
             merged = merge(joined[-1])
         features = boundary = self.smooth(merged)  # (B, width, H / 4, W / 4)
         if self.attention:

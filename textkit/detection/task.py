@@ -54,6 +54,7 @@ class DetectionTask:
         if not isinstance(tile, int) or tile < 64 or tile % 32:
             raise OptionError(f"task.tile must be a multiple of 32, from 64 up, not {tile}")
         self.monitor = monitor
+        model.check_decoding(asdict(Thresholds()))
         spec = model.spec()
         thresholds = Thresholds(**spec.decoding)
         self.spec = replace(spec, decoding=asdict(thresholds))

@@ -43,14 +43,16 @@ class Loop(LightningModule):
         self.task, self.config = task, config
         self.network = task.network
         self.state = State()
+        # A baseline such as bicubic has no weights, and is only validated and saved.
+        self._learns = any(weight.requires_grad for weight in task.network.parameters())
         self.stop_signal = 0  # set by a signal handler, and acted on between steps
         self.folder = config.resume or Path()
         self._records: Records | None = None
         self._recent: Counter[str] = Counter()
         self._clock = self._saved_at = 0.0
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return create_optimizer(self.network, self.config.optim)
+    def configure_optimizers(self) -> torch.optim.Optimizer | None:
+        return create_optimizer(self.network, self.config.optim) if self._learns else None
 
     def train_dataloader(self) -> Any:
         seed, workers = self.config.seed, self.config.data.workers
@@ -127,6 +129,8 @@ class Loop(LightningModule):
             self._records.close()
 
     def _progress(self) -> float:
+        if not self._learns:
+            return 1.0
         settings, state = self.config.trainer, self.state
         budgets = (state.step, settings.max_steps), (state.seconds / 60, settings.minutes)
         return min(

@@ -85,7 +85,8 @@ def create_optimizer(network: nn.Module, config: OptimConfig) -> torch.optim.Opt
         # Output layers and thin matrices, such as depthwise kernels, do better under Adam.
         is_matrix = weight.ndim > 1 and min(len(weight), weight[0].numel()) > 25
         key = is_matrix and "classifier" not in name, "backbone" in name
-        members.setdefault(key, []).append(weight)
+        if weight.requires_grad:
+            members.setdefault(key, []).append(weight)
     groups = []
     for (matrices, in_backbone), weights in members.items():
         rate = config.backbone_rate if in_backbone else 1.0

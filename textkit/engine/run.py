@@ -54,8 +54,6 @@ def train(config: RunConfig) -> Outcome:
             logging.getLogger(name).setLevel(logging.ERROR)
         trainer = _trainer(settings, config.optim.clip)
         loop = Loop(create_task(config), config)
-        if not any(weight.requires_grad for weight in loop.parameters()):
-            raise TrainingError(f"{config.model.architecture} has no weights to train")
         try:
             with _stopping_between_steps(loop):
                 trainer.fit(loop, ckpt_path=checkpoint, weights_only=True)

@@ -18,7 +18,7 @@ from textkit.images import Array, Source
 from textkit.pipeline.boxes import as_polygons, read_boxes
 from textkit.pipeline.order import into_lines
 from textkit.pipeline.orientation import read_upright
-from textkit.pipeline.sharpening import Rule, sharpened
+from textkit.pipeline.sharpening import sharpened
 from textkit.pipeline.sighting import Sighting
 from textkit.recognition.constraints import Constraints
 from textkit.recognition.recognizer import Recognizer
@@ -26,6 +26,7 @@ from textkit.results import Line, Scene, Word
 from textkit.runtime.folder import ModelName
 from textkit.runtime.runners import default_threads
 from textkit.runtime.stage import Stage
+from textkit.sr.rule import Rule
 from textkit.sr.upscaler import Upscaler
 
 AnyStage = TypeVar("AnyStage", bound=Stage)

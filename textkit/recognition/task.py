@@ -71,6 +71,7 @@ class WordBatches:
 class RecognitionTask:
     def __init__(self, model: ModelConfig, data: DataConfig, seed: int, monitor: str) -> None:
         self.monitor = monitor
+        model.check_decoding(["calibration"])
         spec = model.spec()
         known = Charset(NAMED.get(spec.charset, spec.charset))
         grows = model.grow_charset and known.characters != ALPHANUMERIC

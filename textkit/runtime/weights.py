@@ -1,5 +1,6 @@
 """Networks to and from model folders."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -45,6 +46,10 @@ class ModelConfig:
             raise OptionError(f"{self.architecture} is a {family} model; add model={family}")
         settings = self.arguments, self.charset, self.preprocessing, self.decoding
         return ModelSpec(self.family, self.architecture, *settings)
+
+    def check_decoding(self, known: Collection[str]) -> None:
+        for key in self.decoding.keys() - set(known):
+            raise OptionError(f"no option model.decoding.{key}; there are: {', '.join(known)}")
 
 
 def build(spec: ModelSpec) -> Network:

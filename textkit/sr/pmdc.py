@@ -62,15 +62,15 @@ class AsymmetricBlock(nn.Module):
     def folded(self) -> tuple[Tensor, Tensor]:
         """The one 3 x 3 kernel, and the bias, that do the work of all three."""
         kernels, biases = [], []
-        pair: Any
-        for pair in zip(self.convolutions, self.norms, strict=True):
-            convolution, norm = pair
+        convolution: Any
+        norm: Any
+        for convolution, norm in zip(self.convolutions, self.norms, strict=True):
             scale = norm.weight / (norm.running_var + norm.eps).sqrt()
-            rows, columns = (1 - padding for padding in convolution.padding)
-            kernel = convolution.weight * scale[:, None, None, None]
-            kernels.append(F.pad(kernel, (columns, columns, rows, rows)))
+            kernels.append(convolution.weight * scale[:, None, None, None])
             biases.append(norm.bias - norm.running_mean * scale)
-        return torch.stack(kernels).sum(0), torch.stack(biases).sum(0)
+        square, wide, tall = kernels
+        middle = square.new_tensor([0, 1, 0])
+        return square + wide * middle[:, None] + tall * middle, biases[0] + biases[1] + biases[2]
 
 
 def earlier_only(steps: int) -> Tensor:

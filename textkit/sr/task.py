@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from random import Random
 
@@ -26,6 +26,7 @@ from textkit.runtime.weights import ModelConfig, save_model, start_network
 from textkit.sr import loss, metrics
 from textkit.sr.judge import Judge
 from textkit.sr.network import UpscalingNetwork
+from textkit.sr.rule import Rule
 from textkit.sr.upscaler import PRIOR, Upscaler, doubled
 
 Batch = tuple[Array, Array]  # (B, H, W, 3) and (B, 2H, 2W, 3) pixels
@@ -73,6 +74,7 @@ class UpscalingTask:
         weights: dict[str, float],
     ) -> None:
         self.monitor, self.weights = monitor, LossWeights(**weights)
+        model.check_decoding(asdict(Rule()))
         self.spec = model.spec()
         self.upscaler = start_network(self.spec, model.init, UpscalingNetwork)
         self.critic = Judge(critic)

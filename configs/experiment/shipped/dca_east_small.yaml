@@ -6,7 +6,7 @@ model:
   arguments:
     pretrained: true  # ImageNet weights, which timm downloads
 data:
-  root: ???
+  root: data
   cache_mb: 5000
   train:
     - {path: "${data.root}/photos/icdar2015/train", weight: 60}

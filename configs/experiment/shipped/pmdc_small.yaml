@@ -3,7 +3,7 @@ defaults:
   - /experiment/pmdc_small@_global_
 
 data:
-  root: ???
+  root: data
   train:
     - {path: "${data.root}/pairs/textzoom/train", weight: 85}
     - {path: "${data.root}/words/iiit5k/train", weight: 15}

@@ -7,7 +7,7 @@ model:
 task:
   monitor: accuracy
 data:
-  root: ???
+  root: data
   train:
     - {path: "${data.root}/photos/icdar2015/train", weight: 27}
     - {path: "${data.root}/photos/total_text/train", weight: 39}

@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - /experiment/dca_east_base@_global_
+
+name: dca_east_no_corner_attention
+model:
+  arguments:
+    corner_attention: false

@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - dca_east_base
+
+name: advanced_east
+model:
+  architecture: advanced_east

@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - tsrn
+
+name: bicubic
+model:
+  architecture: bicubic

@@ -1,0 +1,25 @@
+# @package _global_
+defaults:
+  - override /model: detection
+  - override /optim: adam
+
+name: dca_east_base
+model:
+  architecture: dca_east_base
+  arguments:
+    pretrained: true  # VGG16's ImageNet weights, which timm downloads
+  decoding:
+    shrink: 0.2
+task:
+  tile: 512
+data:
+  root: data
+  train: ${data.root}/icdar2015/train
+  batch_size: 8
+  workers: 4
+optim:
+  backbone_rate: 0.1
+trainer:
+  max_steps: 60000
+  minutes: null
+  validations: 30
