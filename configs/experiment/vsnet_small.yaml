@@ -6,9 +6,9 @@ name: vsnet_small
 model:
   architecture: vsnet_small
 data:
-  synthetic: 0.62
-  batch_size: 96
+  synthetic: 0.68
+  batch_size: 128
 optim:
   lr: 3.0e-3
 trainer:
-  minutes: 120
+  minutes: 125

@@ -32,8 +32,13 @@ class EastConfig(LossWeights):
 
 
 def _enlarged(features: Tensor, factor: int, mode: str) -> Tensor:
+    if factor == 1:
+        return features
     # By a factor and not to a size, which lets ONNX Runtime stay in its blocked memory layout.
-    return F.interpolate(features, scale_factor=factor, mode=mode) if factor > 1 else features
+    larger: Tensor = F.interpolate(features, scale_factor=factor, mode=mode)
+    if larger.requires_grad:  # a slice of a concatenation would take a slow path backwards
+        larger.register_hook(lambda grad: grad.contiguous(memory_format=torch.channels_last))
+    return larger
 
 
 class Dilated(nn.Module):

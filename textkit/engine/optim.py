@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -28,22 +29,31 @@ def schedule(progress: float, config: OptimConfig) -> float:
     return max(0.0, min(1.0, rising, falling))
 
 
+@cache
+def has_bf16(device: str) -> bool:
+    """Whether the hardware computes in bfloat16. Emulated, it is slower than float32."""
+    if device == "cuda":
+        return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 def orthogonalised(matrix: Tensor) -> Tensor:
     """The matrix with its singular values moved close to 1, by Newton-Schulz iteration."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     result: Tensor = matrix / (matrix.norm() + 1e-12)
+    result = result.bfloat16() if has_bf16(matrix.device.type) else result
     for _ in range(5):
         gram = result @ result.T
         factor = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
         result = torch.addmm(result, factor, result, beta=3.4445)
-    return result
+    return result.to(matrix.dtype)
 
 
 class Muon(torch.optim.Optimizer):
     """Muon (Jordan et al.) for groups with `matrices`, and AdamW for the others.
 
-    torch's own takes no convolution kernels, and iterates in bf16, which many CPUs emulate slowly.
+    torch's own takes no convolution kernels, and iterates in bf16 even where that is emulated.
     Updates are scaled to the size of Adam's, so that one learning rate serves both.
     """
 

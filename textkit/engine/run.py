@@ -18,6 +18,7 @@ from lightning.pytorch import Trainer
 
 from textkit.engine.config import RunConfig, TrainerConfig
 from textkit.engine.loop import Loop
+from textkit.engine.optim import has_bf16
 from textkit.engine.records import LAST
 from textkit.errors import OptionError, TrainingError
 from textkit.runtime.runners import available_cores
@@ -111,12 +112,8 @@ def _trainer(settings: TrainerConfig, clip: float | None) -> Trainer:
 
 
 def _precision(accelerator: str) -> str:
-    """Mixed precision where the hardware has it; emulated, it is slower than float32."""
-    if accelerator in ("cuda", "gpu") and torch.cuda.is_available():
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return "bf16-mixed" if native else "16-mixed"
-    has_bf16 = accelerator == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return "bf16-mixed" if has_bf16 else "32-true"
+    device = "cuda" if accelerator == "gpu" else accelerator
+    return "bf16-mixed" if has_bf16(device) else "16-mixed" if device == "cuda" else "32-true"
 
 
 @contextmanager

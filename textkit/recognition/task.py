@@ -27,7 +27,7 @@ from textkit.runtime.runners import TorchRunner
 from textkit.runtime.weights import ModelConfig, save_model, start_network
 
 Batch = list[tuple[Array, Array]]  # for each width: (B, H, W, 3) pixels and (B, T) targets
-_GROUP = 24  # crops of one width; fewer would make BatchNorm's statistics noisy
+_GROUP = 32  # crops of one width; fewer would make BatchNorm's statistics noisy
 
 
 def spelled(text: str, characters: str) -> str:

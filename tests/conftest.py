@@ -1,0 +1,64 @@
+import os
+import sys
+from dataclasses import dataclass
+
+import pytest
+from helpers import SHARED, sign, word_set
+from hypothesis import settings
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs the command in this process, in an empty folder."""
+    from textkit.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, code=0):
+        monkeypatch.setattr(sys, "argv", ["textkit", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        said = stop.value.code
+        outcome = Outcome(1, out, err + said) if isinstance(said, str) else Outcome(said, out, err)
+        assert outcome.code == code, outcome.err
+        return outcome
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def reader():
+    import textkit
+
+    return textkit.Reader(threads=1)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the public data beside the checkout")
+    return SHARED
+
+
+@pytest.fixture
+def photo(tmp_path):
+    sign().save(tmp_path / "photo.png")
+    return tmp_path / "photo.png"
+
+
+@pytest.fixture(scope="session")
+def words(tmp_path_factory):
+    return word_set(tmp_path_factory.mktemp("words"), ["cat", "dog", "007", "New York"] * 5)

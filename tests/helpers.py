@@ -1,0 +1,83 @@
+"""Pictures and sets for the tests, drawn with the font that Pillow carries."""
+
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+SIGN_TEXT = "Fresh Bread\nOPEN 2468"
+COMMAND = [sys.executable, "-m", "textkit"]
+TINY = [
+    "experiment=vsnet_small",
+    "model.arguments.encoder_layers=0",
+    "data.synthetic=0",
+    "data.batch_size=4",
+    "trainer.threads=1",
+    "trainer.validations=1",
+]
+
+
+def lettering(size, placed, height=36, ink="black", ground="white", mode="RGB"):
+    """A picture with each text at its x, y."""
+    image = Image.new(mode, size, ground)
+    for text, place in placed:
+        ImageDraw.Draw(image).text(place, text, ink, ImageFont.load_default(height))
+    return image
+
+
+def sign(**style):
+    rows = SIGN_TEXT.replace(" ", "  ").split("\n")
+    return lettering((320, 160), zip(rows, [(30, 25), (30, 80)], strict=True), **style)
+
+
+def crop(text, height=32):
+    left, top, right, bottom = ImageFont.load_default(height).getbbox(text)
+    margin = height // 6
+    size = right - left + 2 * margin, bottom - top + 2 * margin
+    return lettering(size, [(text, (margin - left, margin - top))], height)
+
+
+def word_set(folder, texts):
+    folder.mkdir(parents=True, exist_ok=True)
+    for index, text in enumerate(texts):
+        crop(text).save(folder / f"{index}.png")
+    listing = "".join(f"{index}.png\t{text}\n" for index, text in enumerate(texts))
+    (folder / "gt.txt").write_text(listing, "utf-8")
+    return folder
+
+
+def photo_set(folder, count=4):
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = []
+    for index in range(count):
+        texts = [("Hotel", (20 + index, 20)), ("Garden", (40, 90 - index))]
+        lettering((192, 160), texts).save(folder / f"{index}.png")
+        words = []
+        for text, (x, y) in texts:
+            left, top, right, bottom = ImageFont.load_default(36).getbbox(text)
+            left, top, right, bottom = x + left - 2, y + top - 2, x + right + 2, y + bottom + 2
+            points = [[left, top], [right, top], [right, bottom], [left, bottom]]
+            words.append({"transcription": text, "points": points})
+        lines.append(f"{index}.png\t{json.dumps(words)}\n")
+    (folder / "Label.txt").write_text("".join(lines))
+    return folder
+
+
+def metrics(run, name):
+    """One figure of a run, by step."""
+    with (Path(run) / "metrics.csv").open() as file:
+        return {
+            int(r["step"]): float(r["value"]) for r in csv.DictReader(file) if r["name"] == name
+        }
+
+
+def python(code, *arguments, **options):
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout

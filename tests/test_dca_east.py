@@ -1,0 +1,153 @@
+import math
+
+import numpy as np
+import pytest
+import shapely
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textkit import Region, create_model, geometry
+from textkit.data.samples import Annotation
+from textkit.detection import loss, targets
+from textkit.detection.dca_east import CornerAttention, Dilated
+from textkit.detection.decode import Thresholds, decode
+from textkit.detection.nms import locality_aware_nms, suppress
+
+
+def iou(a, b):
+    a, b = shapely.Polygon(a), shapely.Polygon(b)
+    return a.intersection(b).area / a.union(b).area
+
+
+def perfect(polygons, size=320):
+    maps = targets.encode([Annotation(p, "word") for p in polygons], size, size, 0.25)
+    maps = maps.transpose(2, 0, 1)
+    return maps[:3] * 20 - 10, maps[3:7]
+
+
+def test_focal_loss():
+    chances, truth = torch.tensor([0.8, 0.3, 0.1, 0.6]), torch.tensor([1.0, 0, 0, 0])
+    positive = 0.75 * 0.2**2 * math.log(0.8)
+    negative = 0.25 * (0.09 * math.log(0.7) + 0.01 * math.log(0.9) + 0.36 * math.log(0.4))
+    assert loss.focal_loss(chances.logit(), truth, 2) == pytest.approx(-(positive + negative) / 4)
+    balanced = 0.75 * math.log(0.8) + 0.25 * math.log(0.7 * 0.9 * 0.4)
+    assert loss.focal_loss(chances.logit(), truth, 0) == pytest.approx(-balanced / 4)
+
+
+def test_corner_loss():
+    errors = torch.tensor([[0.5, 0, -3, 0], [2, 2, 0, 0]])
+    expected = ((0.125 + 2.5) / 10 + 3 / 20) / 2
+    found = loss.corner_loss(errors, torch.zeros(2, 4), torch.tensor([10.0, 20]))
+    assert found == pytest.approx(expected)
+
+
+def test_dice_loss():
+    found = loss.dice_loss(torch.tensor([0.8, 0.4]).logit(), torch.tensor([1.0, 0]))
+    assert found == pytest.approx(1 - 2.6 / 3.2)
+
+
+def test_unreadable_regions_carry_no_loss():
+    words = [Annotation(geometry.rectangle(0, 0, 32, 32), "###")]
+    words.append(Annotation(geometry.rectangle(4, 40, 60, 60), "word"))
+    maps = torch.tensor(targets.encode(words, 64, 64, 0.25))[None]
+    logits = torch.randn(1, 3, 16, 16, requires_grad=True)
+    parts = loss.east_losses(
+        logits, torch.zeros(1, 4, 16, 16), maps, loss.LossWeights(dice_weight=1)
+    )
+    sum(parts.values()).backward()
+    assert not logits.grad[..., :8, :8].any()
+    assert logits.grad[0, 0, 8:].all()
+    assert not logits.grad[0, 1:, :10].any()  # end codes count on inside cells only
+
+
+def test_corner_attention_is_a_softmax_over_the_levels():
+    attention = CornerAttention([1, 1, 1], [1, 1, 1], 1)
+    attention.project = torch.nn.ModuleList([torch.nn.Identity()] * 3)
+    for dense in attention.dense:
+        dense.weight.data, dense.bias.data = torch.tensor([1.0, 2]).view(1, 2, 1, 1), torch.zeros(1)
+    own = [torch.full((1, 1, side, side), x) for side, x in ((1, 1.0), (2, 2.0), (4, 3.0))]
+    joined = [
+        torch.cat([x, torch.full_like(x, y)], 1) for x, y in zip(own, (1, 0, -1), strict=True)
+    ]
+    e = math.e  # the scores are x + 2y: 3, 2 and 1
+    expected = (e**3 + 2 * e**2 + 3 * e) / (e**3 + e**2 + e)
+    assert attention(own, joined).detach() == pytest.approx(torch.full((1, 1, 4, 4), expected))
+
+
+def test_a_dilated_branch_sees_as_far_as_its_rate():
+    torch.manual_seed(0)
+    branch = Dilated(8, 6, 1).eval()
+    torch.nn.init.ones_(branch.branch[1][1].weight)
+    features = torch.rand(1, 8, 21, 21, requires_grad=True)
+    branch(features)[0, :, 10, 10].sum().backward()
+    seen = {tuple(place) for place in features.grad[0].abs().sum(0).nonzero().tolist()}
+    assert seen == {(row, column) for row in (4, 10, 16) for column in (4, 10, 16)}
+
+
+@given(st.floats(-math.pi, math.pi), st.floats(30, 250), st.floats(10, 28))
+def test_perfect_targets_decode_back_to_the_word(angle, length, height):
+    cos, sin = math.cos(angle), math.sin(angle)
+    box = geometry.rectangle(-length / 2, -height / 2, length / 2, height / 2)
+    word = (box @ np.array([[cos, sin], [-sin, cos]]) + 160).astype(np.float32)
+    (region,) = decode(*perfect([word]), Thresholds())
+    assert iou(region.polygon, word) > 0.97
+
+
+def test_close_words_stay_apart():
+    words = [geometry.rectangle(x, y, x + 50, y + 14) for x in (10, 63, 116) for y in (10, 25, 40)]
+    found = decode(*perfect(words), Thresholds())
+    assert len(found) == 9
+    assert all(max(iou(region.polygon, word) for region in found) > 0.97 for word in words)
+
+
+def test_a_region_that_holds_two_words_is_split_at_their_ends():
+    words = [geometry.rectangle(10, 10, 100, 40), geometry.rectangle(106, 10, 200, 40)]
+    logits, offsets = perfect(words)
+    logits[0, 5:8, 10:40] = 10
+    found = decode(logits, offsets, Thresholds())
+    assert [iou(r.polygon, w) > 0.97 for r, w in zip(found, words, strict=True)] == [True, True]
+
+
+def test_a_curved_word_gets_a_polygon():
+    ring = np.stack([np.sin(np.linspace(-1, 1, 9)), -np.cos(np.linspace(-1, 1, 9))], 1)
+    word = geometry.from_edges(160 + 130 * ring, 160 + 95 * ring)
+    (region,) = decode(*perfect([word]), Thresholds())
+    assert len(region.polygon) > 4 and iou(region.polygon, word) > 0.85
+
+
+def test_a_region_without_ends_is_still_a_word():
+    word = geometry.rectangle(20, 20, 180, 52)
+    logits, offsets = perfect([word])
+    logits[1] = -10
+    (region,) = decode(logits, offsets, Thresholds())
+    assert iou(region.polygon, word) > 0.85
+
+
+def test_neighbours_are_merged_by_their_scores():
+    boxes = [(0, 0.9), (4, 0.3), (200, 0.5)]
+    regions = [Region(geometry.rectangle(x, 0, x + 100, 20), score) for x, score in boxes]
+    merged, other = locality_aware_nms(regions, 0.3)
+    assert merged.polygon == pytest.approx(geometry.rectangle(1, 0, 101, 20))
+    assert other is regions[2]
+
+
+@given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 30), st.floats(0.1, 1)), max_size=12))
+def test_suppression_keeps_the_best_of_each_cluster(boxes):
+    regions = [Region(geometry.rectangle(x, y, x + 40, y + 15), score) for x, y, score in boxes]
+    kept = suppress(regions, 0.3)
+    for region in regions:
+        rivals = [k for k in kept if k is not region and iou(k.polygon, region.polygon) > 0.3]
+        assert not rivals if region in kept else any(k.score >= region.score for k in rivals)
+
+
+@pytest.mark.parametrize("switch", ["dilated", "bilinear", "corner_attention"])
+def test_each_switch_changes_the_network(switch):
+    full, cut = create_model("dca_east_small"), create_model("dca_east_small", **{switch: False})
+    sizes = [sum(weight.numel() for weight in network.parameters()) for network in (full, cut)]
+    if switch == "bilinear":
+        cut.load_state_dict(full.state_dict())
+        images = torch.rand(2, 3, 64, 64)
+        assert not torch.allclose(full(images)["logits"], cut(images)["logits"])
+    else:
+        assert sizes[1] < sizes[0]

@@ -1,0 +1,88 @@
+import re
+
+import numpy as np
+import pytest
+
+from textkit import OptionError
+from textkit.charset import LATIN, Charset, is_right
+from textkit.recognition import decode
+from textkit.recognition.constraints import Constraints
+
+CHARSET = Charset(LATIN)
+DECODER = decode.Decoder(CHARSET)
+
+
+def seen(text, **doubts):
+    """Sure of each character, except that at2={"0": 0.2} gives the third one a rival."""
+    chances = np.full((len(text), len(CHARSET)), 1e-6)
+    for index, char in enumerate(text):
+        rivals = doubts.get(f"at{index}", {})
+        chances[index, CHARSET.encode("".join(rivals))] = list(rivals.values())
+        chances[index, CHARSET.classes[char]] = 1 - sum(rivals.values())
+    return decode.Evidence(chances, np.arange(len(text)) / max(len(text), 1), 1.0)
+
+
+def read(evidence, **constraints):
+    return Constraints(**constraints).apply(evidence, DECODER)
+
+
+def test_a_word_ends_at_eos():
+    chances = np.array([[0.1, 0.9, 0], [0.2, 0, 0.8], [0.5, 0.3, 0.2], [0, 1, 0]])
+    reading = decode.Decoder(Charset("ab")).best(decode.until_end(chances, None))
+    assert (reading.text, reading.confidence) == ("ab", pytest.approx(0.9 * 0.8 * 0.5))
+    assert [char.confidence for char in reading.chars] == pytest.approx([0.9, 0.8])
+
+
+def test_ctc_merges_repeats_unless_a_blank_parts_them():
+    evidence = decode.collapsed(np.eye(3)[[1, 1, 0, 1, 2, 2, 0]])
+    assert decode.Decoder(Charset("ab")).best(evidence).text == "aab"
+
+
+def test_doubt_about_case_does_not_lower_confidence():
+    assert read(seen("Cow", at0={"c": 0.4})).confidence == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "constraints", "expected"),
+    [
+        (seen("S/N:SN12345678"), {"pattern": r"SN\d{8}"}, "SN12345678"),
+        (seen("S/N:SN12345678"), {"pattern": r"^SN\d{8}$"}, ""),
+        (seen("FRAGILE"), {"pattern": r"SN\d{8}"}, ""),
+        (seen("FRAGILE"), {"pattern": r"\d+"}, ""),
+        (seen("FRAGILE"), {"allowlist": "0123456789"}, ""),
+        (seen("SOLO"), {"allowlist": "0123456789"}, ""),
+        (seen("BOSS"), {"pattern": r"\d{4}"}, ""),
+        (seen("AB-12O4", at5={"0": 0.2}), {"pattern": r"[A-Z]{2}-\d{4}"}, "AB-1204"),
+        (seen("12O4"), {"pattern": re.compile(r"\d+")}, "1204"),
+        (seen("123S"), {"pattern": r"\d+"}, "123"),
+        (seen("AB 1234"), {"pattern": r"[A-Z]{2}\d{4}"}, "AB1234"),
+        (seen("1O5"), {"allowlist": "0123456789"}, "105"),
+        (seen("TEL:123"), {"allowlist": "0123456789"}, "123"),
+        (seen("CART"), {"lexicon": ["card"]}, ""),
+        (seen("CART", at3={"D": 0.3}), {"lexicon": ["care", "card"]}, "card"),
+        (seen("CART", at3={"D": 0.3}), {"lexicon": ["card", "Cart"]}, "Cart"),
+        (seen("H0TEL!"), {"lexicon": ["Hotel", "Motel"]}, "Hotel"),
+        (seen("HOTELL", at5={"I": 0.3}), {"lexicon": ["Hotel"]}, "Hotel"),
+        (seen("HOTELS"), {"lexicon": ["Hotel"]}, ""),
+        (seen(""), {"lexicon": ["a"], "pattern": "a?"}, ""),
+    ],
+)
+def test_constraints_steer_and_never_invent(evidence, constraints, expected):
+    assert read(evidence, **constraints).text == expected
+
+
+def test_confidence_stays_the_unconstrained_probability():
+    reading = read(seen("12O4", at2={"0": 0.2}), pattern=r"\d{4}")
+    assert reading.confidence == pytest.approx(0.2, abs=1e-3)
+
+
+def test_mistaken_constraints_are_explained():
+    with pytest.raises(OptionError, match="regular expression"):
+        Constraints(pattern="[A-")
+    with pytest.raises(OptionError, match="list of words"):
+        Constraints(lexicon="words.txt")
+
+
+def test_scoring_ignores_case_and_punctuation_but_not_other_scripts():
+    assert is_right("hello", "HELLO!") and is_right("ΟΔΟΣ", "οδός")
+    assert not is_right("", "οδός") and not is_right("hallo", "hello")

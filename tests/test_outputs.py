@@ -1,0 +1,114 @@
+import csv
+import html as entities
+import json
+import os
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from helpers import sign
+from openpyxl import load_workbook
+from PIL import Image, ImageOps
+
+from textkit import LabelError, Line, Scene, Word, geometry
+from textkit.data.formats import open_labels
+from textkit.outputs import labels
+from textkit.outputs.places import Places
+from textkit.outputs.result import Result
+from textkit.outputs.sinks import FolderSink
+
+TEXTS = ["<b>&", "=1+1", "007", '"a,b"', "</svg><script>", "-5"]
+
+
+@pytest.fixture
+def written(tmp_path, photo):
+    def write(format_):
+        words = [
+            Word(t, 0.9, geometry.rectangle(20, 25 * n, 200, 25 * n + 20))
+            for n, t in enumerate(TEXTS)
+        ]
+        scene = Scene(320, 160, tuple(Line((w,)) for w in words), pixels=lambda: np.asarray(sign()))
+        sink = FolderSink(tmp_path / "out", format_, Places([str(photo)]), resume=False)
+        sink.write([Result(str(photo), scene)])
+        if format_ in ("csv", "xlsx"):
+            sink.write([Result("blank.png", Scene(1, 1))])
+            sink.write([Result("=bad\x01.png", None, "damaged")])
+        sink.close()
+        return tmp_path / "out"
+
+    return write
+
+
+def test_csv_has_a_row_for_every_photo_and_no_formula(written):
+    with (written("csv") / "results.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["text"] for row in rows[:6]] == [t.replace("=", "'=") for t in TEXTS]
+    assert [(row["source"][:2], row["status"]) for row in rows[6:]] == [
+        ("bl", "empty"),
+        ("'=", "failed"),
+    ]
+
+
+def test_xlsx_cells_are_text(written):
+    cells = load_workbook(written("xlsx") / "results.xlsx").active["E"][1:7]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in TEXTS]
+
+
+def test_hocr_is_well_formed(written):
+    page = ElementTree.parse(written("hocr") / "photo.png.hocr")
+    words = page.findall(".//*[@class='ocrx_word']")
+    assert [word.text for word in words] == TEXTS
+    assert words[1].get("title").startswith("bbox 20 25 200 45;")
+
+
+@pytest.mark.parametrize("format_", ["paddleocr", "icdar"])
+def test_results_can_be_trained_on(written, format_):
+    (photo,) = open_labels(written(format_)).photos
+    assert [word.text for word in photo.words] == TEXTS
+
+
+@pytest.mark.parametrize("tag", range(1, 9))
+def test_icdar_corners_are_in_the_stored_pixels(tmp_path, tag):
+    stored, exif = Image.new("L", (60, 40)), Image.Exif()
+    stored.paste(255, (5, 10, 25, 18))
+    exif[0x0112] = tag
+    stored.save(tmp_path / "a.png", exif=exif)
+    upright = ImageOps.exif_transpose(Image.open(tmp_path / "a.png"))
+    scene = Scene(*upright.size, (Line((Word("x", 1, geometry.rectangle(*upright.getbbox())),)),))
+    corners = np.array(labels.icdar(Result(str(tmp_path / "a.png"), scene)).split(",")[:8], int)
+    assert [*corners.reshape(4, 2).min(0), *corners.reshape(4, 2).max(0)] == [5, 10, 25, 18]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_pages_words_lie_on_the_photo_and_can_be_selected(written, tmp_path):
+    page = (written("html") / "photo.png.html").read_text()
+    assert not re.search(r"(src|href)=\"(?!data:)", page)
+    probe = """<script>
+const svg = document.querySelector("svg"), box = svg.getBoundingClientRect();
+getSelection().selectAllChildren(svg);
+const under = document.elementFromPoint(box.x + 110, box.y + 35).textContent;
+document.title = JSON.stringify([getSelection().toString(), under, document.scripts.length]);
+</script></body>"""
+    (tmp_path / "probe.html").write_text(page.replace("</body>", probe))
+    command = ["chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run"]
+    command += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    command += [f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
+    command += ["--dump-dom", (tmp_path / "probe.html").as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    selected, under, scripts = json.loads(
+        entities.unescape(re.search("<title>(.*)</title>", dom)[1])
+    )
+    assert (selected.split(), under, scripts) == (TEXTS, "=1+1", 1)
+
+
+def test_a_stored_result_of_format_1_opens():
+    word = {"text": "A", "confidence": 0.5, "polygon": [[0, 0], [4, 0], [4, 2], [0, 2]]}
+    word |= {"upscaled": True, "chars": [{"text": "A", "confidence": 0.6}]}
+    stored = {"format": 1, "source": "a.png", "page": None, "status": "ok", "width": 4, "height": 2}
+    stored |= {"text": "A", "lines": [{"text": "A", "words": [word]}]}
+    assert Scene.from_dict(stored).to_dict() == stored
+    with pytest.raises(LabelError, match="newer textkit"):
+        Scene.from_dict(stored | {"format": 2})

@@ -1,0 +1,100 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from helpers import crop
+
+import textkit
+from textkit.sr import loss, metrics
+from textkit.sr.pmdc import AsymmetricBlock, DualQuery
+from textkit.sr.prior import as_prior
+
+
+def test_asymmetric_convolutions_fold_into_one():
+    torch.manual_seed(0)
+    block, features = AsymmetricBlock(3, 5), torch.randn(4, 3, 8, 9)
+    for norm in block.norms:
+        for values in (norm.weight, norm.bias, norm.running_mean, norm.running_var):
+            values.data.uniform_(0.2, 2)
+    block.eval()
+    apart = sum(n(c(features)) for c, n in zip(block.convolutions, block.norms, strict=True))
+    assert torch.allclose(block(features), apart.relu(), atol=1e-5)
+
+
+def test_a_position_sees_no_later_character():
+    torch.manual_seed(0)
+    query, (positions, visual, semantic) = DualQuery(8, 2, 5), torch.randn(3, 1, 5, 8)
+    changed = semantic.clone()
+    changed[0, 3] = torch.randn(8)
+    before, after = (query(positions, visual, text)[1][0] for text in (semantic, changed))
+    assert (before != after).any(1).tolist() == [False, False, False, True, True]
+
+
+def test_the_prior_folds_case_and_accents_and_blanks_the_rest():
+    chances = np.array([[0, 0.5, 0.2, 0.2, 0.1], [0.9, 0.1, 0, 0, 0], [0, 1, 0, 0, 0]], np.float32)
+    expected = np.zeros((4, 37))
+    expected[0, [0, 15]], expected[1:, 0] = (0.1, 0.9), 1  # class 15 is "e"
+    assert as_prior(chances, "eEé!", 4, True) == pytest.approx(expected, abs=1e-6)
+    assert as_prior(torch.tensor(chances), "eEé!", 4, True).numpy() == pytest.approx(
+        expected, abs=1e-6
+    )
+
+
+def test_the_prior_guides_the_picture():
+    torch.manual_seed(0)
+    network, images = textkit.create_model("pmdc_small").eval(), torch.rand(1, 3, 16, 64)
+    torch.nn.init.normal_(network.reconstruction.detail.weight)
+    first, second = (network(images, torch.eye(37)[[n] * 26][None])["sharp"] for n in (1, 2))
+    assert not torch.allclose(first, second)
+
+
+def test_text_focus_loss():
+    def outputs(chances, attention):
+        return {"logits": torch.tensor([chances]).log(), "attention": torch.tensor([attention])}
+
+    true = outputs([[0.2, 0.8], [0.9, 0.1], [0.5, 0.5]], [[1.0, 0], [0, 1], [1, 0]])
+    sharp = outputs([[0.5, 0.5], [0.9, 0.1], [0.1, 0.9]], [[0.6, 0.4], [0, 1], [0, 1]])
+    attention, divergence = loss.text_focus(sharp, true)
+    assert attention == pytest.approx(0.8 / 4)
+    assert divergence == pytest.approx((0.2 * math.log(0.4) + 0.8 * math.log(1.6)) / 2)
+
+
+def moments(*pictures):
+    """Gaussian-weighted means and covariances of 11 x 11 pictures."""
+    bell = np.exp(-((np.arange(11) - 5) ** 2) / (2 * 1.5**2))
+    weights = np.outer(bell, bell).ravel()
+    flat = np.array([picture.ravel() for picture in pictures])
+    return np.average(flat, 1, weights), np.cov(flat, aweights=weights, bias=True)
+
+
+def test_triple_ssim():
+    pictures = np.random.default_rng(0).random((3, 11, 11)).cumsum(0) / 3
+    (x, y, z), cov = moments(*pictures)
+    expected = (x * y + y * z + x * z + 1e-4) * (cov[0, 1] + cov[1, 2] + cov[0, 2] + 9e-4)
+    expected /= (x * x + y * y + z * z + 1e-4) * (np.trace(cov) + 9e-4)
+    assert loss.triple_ssim(*torch.tensor(pictures)[:, None, None]) == pytest.approx(expected)
+
+
+def test_ssim_and_psnr():
+    a, b = np.random.default_rng(0).integers(0, 128, (2, 11, 11)).cumsum(0).astype(np.uint8)
+    (x, y), cov = moments(a / 255, b / 255)
+    expected = (2 * x * y + 1e-4) * (2 * cov[0, 1] + 9e-4)
+    expected /= (x * x + y * y + 1e-4) * (np.trace(cov) + 9e-4)
+    assert metrics.ssim(np.dstack([a] * 3), np.dstack([b] * 3)) == pytest.approx(expected)
+    assert metrics.psnr(a, a + 51) == pytest.approx(20 * math.log10(5))
+
+
+def test_a_distortion_moves_both_sizes_alike():
+    torch.manual_seed(0)
+    large = torch.nn.functional.interpolate(torch.rand(4, 3, 3, 8), (32, 128), mode="bicubic")
+    halve, moves = torch.nn.AvgPool2d(2), loss.random_distortions(4, 4)
+    moved = loss.distorted(halve(large), moves)
+    assert (moved - halve(loss.distorted(large, moves))).abs().mean() < 0.02
+    assert (moved - halve(large)).abs().mean() > 0.05
+
+
+@pytest.mark.parametrize("size", [(1, 1), (64, 16), (37, 11), (900, 14), (200, 90)])
+def test_the_upscaler_doubles_any_crop(reader, size):
+    (sharp,) = reader.upscaler([crop("Garden").resize(size)])
+    assert sharp.shape == (2 * size[1], 2 * size[0], 3) and sharp.dtype == np.uint8

@@ -1,0 +1,174 @@
+import dataclasses
+import itertools
+import json
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+from helpers import SIGN_TEXT, crop, lettering, python, sign
+from PIL import Image, ImageFilter
+
+import textkit
+from textkit import Scene, Word, geometry
+from textkit.pipeline.order import into_lines
+from textkit.pipeline.sharpening import sharpened
+from textkit.sr.rule import Rule
+
+
+def test_a_scene_has_lines_words_and_characters(reader, photo):
+    scene = reader(photo)
+    assert [line.text for line in scene.lines] == SIGN_TEXT.split("\n")
+    first = scene.words[0]
+    assert first.confidence > 0.8 and [char.text for char in first.chars] == list("Fresh")
+    assert np.abs(first.polygon[0] - (32, 33)).max() < 8
+    assert Scene.from_dict(json.loads(json.dumps(scene.to_dict()))) == scene
+    assert scene.draw().size == (320, 160) and scene._repr_png_().startswith(b"\x89PNG")
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        first.text = "x"
+
+
+def test_the_chain_by_hand(reader, photo):
+    image = textkit.load_image(photo)
+    crops = [region.crop(image) for region in reader.detector(image)]
+    readings = reader.recognizer(reader.upscaler(crops))
+    assert sorted(reading.text for reading in readings) == sorted(SIGN_TEXT.split())
+    assert reader.recognizer([]) == reader.upscaler([]) == []
+    with pytest.raises(textkit.ImageError, match=r"pass \[crop\]"):
+        reader.recognizer(crops[0])
+
+
+def test_a_call_leaves_the_callers_array_and_settings_alone(photo):
+    array, threads = np.array(sign()), cv2.getNumThreads()
+    scene = textkit.Reader(threads=2)(array)
+    drawn = np.asarray(scene.draw())
+    assert (array == np.asarray(sign())).all() and cv2.getNumThreads() == threads
+    array[:] = 0
+    assert (np.asarray(scene.draw()) == drawn).all()
+
+
+@pytest.mark.parametrize("size", [(1, 1), (20, 4000), (4000, 20), (640, 480)])
+@pytest.mark.parametrize("colour", ["white", "black"])
+def test_a_blank_picture_is_empty(reader, size, colour):
+    assert reader(Image.new("RGB", size, colour)).lines == ()
+
+
+def test_noise_is_empty(reader):
+    assert reader(np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)).text == ""
+
+
+@pytest.mark.parametrize("height", [20, 48, 150, 1100])
+def test_a_tight_crop_of_any_size(reader, height):
+    assert reader(crop("Garden", height)).text == "Garden"
+
+
+def test_small_text_in_a_long_screenshot(reader):
+    placed = [("Settings", (60, y)) for y in range(40, 2900, 95)]
+    scene = reader(lettering((300, 3000), placed, 16))
+    assert scene.text.split() == ["Settings"] * len(placed)
+
+
+@pytest.mark.parametrize("angle", [20, -35, 90, 180, 270])
+def test_a_turned_photo_is_read_in_order(reader, angle):
+    image = sign().rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
+    assert reader(image).text == SIGN_TEXT
+
+
+@pytest.mark.parametrize("text", ["7", "K", "$12.50", "A4-77/B", "New York"])
+def test_text_is_read_as_written(reader, text):
+    assert reader(crop(text), crops=True).text == text
+
+
+def test_a_long_address_is_read_whole(reader):
+    address = "https://www.example.com/products/garden/chairs?page=24&sort=name"
+    assert reader(crop(address), crops=True).text == address
+
+
+def test_boxes_give_one_word_each_in_order(reader):
+    second, nowhere = [[25, 82], [135, 82], [135, 124], [25, 124]], (900, 900, 950, 920)
+    scene = reader(sign(), boxes=[second, nowhere, (25, 26, 128, 68), second[::-1]])
+    assert [word.text for word in scene.words] == ["OPEN", "", "Fresh", "OPEN"]
+    assert reader(sign(), boxes=[]).words == ()
+    with pytest.raises(textkit.OptionError, match="not a width and height"):
+        reader(sign(), boxes=[(100, 80, 50, 20)])
+
+
+def test_constraints_apply_to_one_call_only(reader):
+    assert reader(sign(), pattern=r"\d{4}").text == "2468"
+    assert reader(sign(), allowlist="0123456789").text == "2468"
+    assert reader(sign(), lexicon=["bread", "butter"]).text == "bread"
+    assert reader(sign(), min_confidence=1).text == ""
+    assert reader(sign()).text == SIGN_TEXT
+
+
+def test_super_resolution_follows_its_rule(reader):
+    small = np.asarray(crop("Garden", 12).filter(ImageFilter.GaussianBlur(1.6)))
+    whole = [geometry.rectangle(0, 0, *small.shape[1::-1])]
+    words = textkit.Reader(upscaler=None).sightings(small, whole)
+
+    def outcome(**rule):
+        (word,) = sharpened(
+            words, reader.upscaler, reader.recognizer, Rule(least=0, most=1, **rule)
+        )
+        return word.sharp is not None, word.upscaled, word.reading == words[0].reading
+
+    assert outcome(max_height=8) == (False, False, True)
+    assert outcome(margin=1) == (True, False, True)
+    assert outcome(margin=-1) == (True, True, False)
+
+
+def box(text, x, y, width=60):
+    return Word(text, 1, geometry.rectangle(x, y, x + width, y + 20))
+
+
+@pytest.mark.parametrize("angle", [0, 0.3, np.pi / 2, np.pi])
+def test_signs_side_by_side_are_read_one_after_the_other(angle):
+    words = [box("d", 300, 95), box("b", 70, 102), box("e", 300, 122), box("a", 0, 100)]
+    words += [box("c", 0, 126), box("title", 0, 0, 400)]
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    words = [dataclasses.replace(word, polygon=word.polygon @ turn) for word in words]
+    assert [line.text for line in into_lines(words)] == ["title", "a b", "c", "d", "e"]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_read_many_streams_in_order_past_a_bad_file(photo, threads):
+    taken = []
+
+    def endless():
+        for source in itertools.cycle([photo, photo.with_name("gone.png"), b""]):
+            taken.append(source)
+            yield source
+
+    results = list(itertools.islice(textkit.Reader(threads=threads).read_many(endless()), 4))
+    assert [source for source, _ in results] == taken[:4] and len(taken) < 10
+    assert results[0][1].text == results[3][1].text == SIGN_TEXT
+    assert "gone.png: No such file" in str(results[1][1]) and "empty" in str(results[2][1])
+
+
+def test_a_reader_is_shared_by_threads_and_pickled(reader, photo):
+    images = [crop(text, 40) for text in ("Hotel", "Garden", "Market")] * 2
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(reader, images)) == [reader(image) for image in images]
+    copy = pickle.loads(pickle.dumps(reader))
+    assert pickle.loads(pickle.dumps(copy(photo))) == reader(photo)
+
+
+def test_reading_needs_no_training_library_and_no_connection(photo, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = """
+import os, sys
+def watch(event, arguments):
+    assert not event.startswith("socket."), event
+    if event == "import" and arguments[0] == "onnxruntime":
+        assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+sys.addaudithook(watch)
+import textkit
+assert "numpy" not in sys.modules
+from textkit.cli.main import textkit as command
+assert "numpy" not in sys.modules
+command(["read", sys.argv[1]], standalone_mode=False)
+textkit.Upscaler.load()([sys.argv[1]])
+assert not {"torch", "onnx", "lightning", "hydra"} & sys.modules.keys()
+"""
+    assert python(script, photo) == f"{SIGN_TEXT}\n"

@@ -1,0 +1,101 @@
+import re
+from random import Random
+
+import numpy as np
+import pytest
+from fontTools import subset
+from fontTools.ttLib import TTFont
+from helpers import photo_set
+from PIL import Image, ImageFont
+
+from textkit import OptionError
+from textkit.charset import LATIN
+from textkit.data.formats import open_labels
+from textkit.data.synth.fonts import FontBook
+from textkit.data.synth.patterns import expand
+from textkit.data.synth.scenes import SceneMaker
+from textkit.data.synth.texts import Texts, language_words
+from textkit.data.synth.words import WordMaker
+
+
+@pytest.fixture(scope="module")
+def font(tmp_path_factory):
+    path = tmp_path_factory.mktemp("fonts") / "plain.ttf"
+    path.write_bytes(ImageFont.load_default(20).font_bytes)
+    return path
+
+
+@pytest.fixture(scope="module")
+def maker(font):
+    return WordMaker(FontBook([font]))
+
+
+def test_a_seed_fixes_every_picture(maker):
+    def made(seed):
+        rng = Random(seed)
+        return [maker.word(rng)[0], maker.pair(rng).low, SceneMaker(maker).scene(rng, 200, 160)[0]]
+
+    assert all(map(np.array_equal, made(1), made(1)))
+    assert not any(map(np.array_equal, made(1), made(2)))
+
+
+def test_a_glyph_that_the_font_lacks_is_never_drawn(font, tmp_path):
+    tables, cutter = TTFont(font), subset.Subsetter(subset.Options(notdef_outline=True))
+    cutter.populate(text="abc")
+    cutter.subset(tables)
+    tables.save(tmp_path / "abc.ttf")
+    fonts, rng = FontBook([tmp_path]), Random(0)
+    maker = WordMaker(fonts, Texts(words=["cab", "bad", "γ"]))
+    assert {maker.word(rng)[1] for _ in range(20)} == {"cab"}
+    with pytest.raises(OptionError, match="no font has its glyphs"):
+        WordMaker(fonts, Texts(words=["bad"])).word(rng)
+
+
+def test_texts_cover_the_character_set_and_mix_in_codes():
+    rng, texts = Random(0), Texts()
+    tokens = [texts.token(rng) for _ in range(20000)]
+    assert set("".join(tokens)) == set(LATIN) - {" "}
+    for kind in (r"[A-Z\d]*\d[A-Z][A-Z\d]*-[A-Z\d]+", r"€\d+\.\d\d", r"\d", r"www\..+"):
+        assert any(re.fullmatch(kind, token) for token in tokens), kind
+
+
+def test_a_language_keeps_to_its_script():
+    assert {"της", "ΕΙΝΑΙ", "Είναι"} <= set(language_words("el"))
+    assert not any(re.search("[a-z]", word) for word in language_words("ru"))
+
+
+@pytest.mark.parametrize("pattern", [r"[A-Z]{2}-\d{4}", r"(ab|c)+x?", r"^[^\d\s]\w.\.$"])
+def test_a_pattern_gives_its_own_matches(pattern):
+    rng = Random(0)
+    made = {expand(pattern, rng) for _ in range(50)}
+    assert len(made) > 10 and all(re.fullmatch(pattern, text) for text in made)
+
+
+def test_a_pages_labels_hold_all_of_its_ink(maker):
+    image, words = SceneMaker(maker).page(Random(3), 400, 300)
+    paper = image[0, 0].copy()
+    assert len(words) > 5 and (image != paper).any()
+    for word in words:
+        (left, top), (right, bottom) = word.polygon[0].astype(int), word.polygon[2].astype(int)
+        image[top : bottom + 2, left : right + 2] = paper
+    assert (image == paper).all()
+
+
+@pytest.mark.parametrize("kind", ["words", "pairs", "scenes", "pages"])
+def test_the_command_writes_a_set_that_checks_clean(cli, font, tmp_path, kind):
+    pattern = r"[A-Z]{2}-\d{4}"
+    cli("data", "synth", kind, "-o", "made", "--count", 2, "--fonts", font, "--pattern", pattern)
+    assert all(re.fullmatch(pattern, word.text) for word in open_labels(tmp_path / "made").words())
+    assert "faults: 0" in cli("data", "check", "made").out
+    assert "not empty" in cli("data", "synth", "-o", "made", "--fonts", font, code=1).err
+
+
+def test_check_show_and_crop(cli, tmp_path):
+    photo_set(tmp_path / "set")
+    cli("data", "crop", "set", "-o", "crops")
+    assert "8 with text" in cli("data", "check", "crops").out
+    for task in ("detection", "recognition", "sr"):
+        cli("data", "show", "set", "--task", task, "-o", "sheet.png", "--count", 3)
+        assert np.asarray(Image.open("sheet.png")).std() > 5
+    (tmp_path / "set/2.png").write_bytes(b"")
+    assert "Label.txt:3: set/2.png: the file is empty" in cli("data", "check", "set", code=1).out

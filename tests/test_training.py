@@ -1,0 +1,192 @@
+import json
+from pathlib import Path
+from random import Random
+
+import lmdb
+import numpy as np
+import pytest
+import torch
+from helpers import TINY, crop, metrics, photo_set, python, word_set
+from safetensors.torch import load_file
+
+import textkit
+from textkit.data.convert import convert, png
+from textkit.data.formats import open_labels
+from textkit.engine.config import compose, experiments
+from textkit.engine.optim import OptimConfig, orthogonalised, schedule
+from textkit.engine.run import create_task
+from textkit.engine.stream import stream
+from textkit.recognition.task import RecognitionTask
+from textkit.runtime.folder import SHIPPED
+
+# The papers' networks keep every part, with a backbone or a depth that a test can afford.
+LIGHTER = {
+    "vsnet_base": ["model.arguments.backbone=columns7", "model.arguments.encoder_layers=1"],
+    "dca_east_base": ["model.arguments.backbone=resnet10t"],
+    "pmdc_base": ["model.arguments.blocks=1"],
+}
+
+
+@pytest.mark.parametrize("name", experiments())
+def test_every_experiment_takes_a_few_steps(cli, tmp_path, name):
+    model = compose([f"experiment={name}"]).model
+    options = LIGHTER.get(model.architecture, []) if name.startswith("ablation") else []
+    if model.family == "detection":
+        options = [*options, "task.tile=64", "model.arguments.pretrained=false"]
+    options = [*options, "data.val=null", "data.batch_size=2", "data.workers=0", "data.synthetic=0"]
+    options += [f"data.train={photo_set(tmp_path / 'set', 2)}", "trainer.validations=1"]
+    out = cli("train", f"experiment={name}", "name=run", "trainer.max_steps=2", *options).out
+    assert out.startswith("before: ") and out.endswith("runs/run/best\n")
+    assert name == "bicubic" or np.isfinite(metrics("runs/run", "train/loss")[2])
+    kind = {
+        "detection": textkit.Detector,
+        "recognition": textkit.Recognizer,
+        "sr": textkit.Upscaler,
+    }
+    stage = kind[model.family].load("runs/run/best")
+    assert isinstance(
+        stage(crop("Hotel") if model.family == "detection" else [crop("Hotel")]), list
+    )
+
+
+def test_a_run_says_what_it_leaves_out_and_keeps_its_records(cli, tmp_path):
+    folder = word_set(tmp_path / "données (1)" / "a,b", ["cat"] * 8 + ["###", "x" * 30])
+    err = cli("train", *TINY, "data.train=données (1)/a,b", "trainer.max_steps=2", "name=2024").err
+    assert "7 to train on, 1 held out, 2 unused" in err
+    assert f"1 over 25 characters (model.arguments.max_length) (first: {folder}/gt.txt:10)" in err
+    written = {path.name for path in Path("runs/2024").iterdir()}
+    assert written == {
+        "best",
+        "config.yaml",
+        "last.ckpt",
+        "metrics.csv",
+        "samples.png",
+        "tensorboard",
+    }
+    assert compose(["resume=runs/2024"]).data.train == str(folder)
+
+
+def test_a_seed_fixes_the_result_and_no_run_overwrites_another(cli, words):
+    options = [*TINY, f"data.train={words}", "data.synthetic=0.5", "trainer.max_steps=3"]
+    cli("train", "--multirun", *options, "seed=1,1,2")
+    first, same, other = (
+        torch.load(f"runs/vsnet_small{n}/last.ckpt")["state_dict"] for n in ("", "-2", "-3")
+    )
+    assert all(torch.equal(first[name], same[name]) for name in first)
+    assert not all(torch.equal(first[name], other[name]) for name in first)
+
+
+def test_a_time_budget_ends_the_run_and_its_schedule(cli, words):
+    cli("train", *TINY, f"data.train={words}", "trainer.minutes=0.15", "trainer.validations=3")
+    *_, last = metrics("runs/vsnet_small", "train/lr").values()
+    state = torch.load("runs/vsnet_small/last.ckpt")["textkit"]
+    assert state["progress"] == 1 and state["seconds"] >= 9 and last < 3e-3
+
+
+def test_a_nan_stops_the_run_and_leaves_good_weights(cli, words, monkeypatch):
+    losses, factors = RecognitionTask.losses, iter([1, 1, 1, float("nan")])
+    monkeypatch.setattr(
+        RecognitionTask, "losses", lambda *a: {"all": sum(losses(*a).values()) * next(factors)}
+    )
+    options = f"data.train={words}", "trainer.max_steps=9", "trainer.checkpoint_minutes=0"
+    assert "not finite at step 3" in cli("train", *TINY, *options, code=1).err
+    saved = torch.load("runs/vsnet_small/last.ckpt")
+    assert saved["textkit"]["step"] == 3
+    assert all(weight.isfinite().all() for weight in saved["state_dict"].values())
+
+
+def test_fine_tuning_adds_characters_and_keeps_the_known_ones(cli, tmp_path):
+    word_set(tmp_path / "set", ["Hotel", "Жук", "Garden", "Жук"])
+    options = "data.train=set", "data.holdout=0.25", "trainer.max_steps=0", "name=a"
+    assert "new characters: Жку" in cli("train", "experiment=finetune_recognition", *options).err
+    tuned, shipped = textkit.Recognizer.load("runs/a/best"), textkit.Recognizer.load()
+    assert tuned.spec.charset == shipped.spec.charset + "Жку"
+    before, after = (load_file(stage.folder / "model.safetensors") for stage in (shipped, tuned))
+    assert all(torch.equal(after[k][: len(v)], v) for k, v in before.items() if v.ndim)
+    assert tuned([crop("Hotel")])[0].text == "Hotel"
+    assert textkit.Reader(recognizer="runs/a/best").upscaler is None
+
+
+def test_fine_tuning_never_ends_worse_than_it_began(cli, words):
+    options = f"data.train={words}", f"data.val={words}", "optim.lr=0.3", "data.batch_size=4"
+    cli("train", "experiment=finetune_recognition", *options, "trainer.max_steps=3", "name=a")
+    accuracy = metrics("runs/a", "val/exact")
+    assert accuracy[3] < accuracy[0]
+    best, shipped = (
+        load_file(f"{f}/model.safetensors") for f in ("runs/a/best", SHIPPED / "vsnet_small")
+    )
+    assert all(torch.equal(best[name], shipped[name]) for name in shipped)
+
+
+def test_words_are_held_out_by_photo_and_sets_are_mixed_by_weight(tmp_path, words):
+    sets = f"[{{path: '{photo_set(tmp_path, 10)}', weight: 9}}, {{path: '{words}', weight: 1}}]"
+    mix, rng = create_task(compose([*TINY, f"data.train={sets}"])).real, Random(0)
+    drawn = [mix.draw(rng) for _ in range(1000)]
+    assert len(mix.val) == 4
+    assert not {word.picture for word in mix.val} & {word.picture for word in drawn}
+    assert 860 < sum(word.text in ("Hotel", "Garden") for word in drawn) < 940
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("trainer.max_step=5", "did you mean trainer.max_steps?"),
+        ("experiment=vsnet", "no experiment 'vsnet'"),
+        ("optim.lr=fast", "optim.lr must be float"),
+        ("data.batch_size=0", "at least 1"),
+        ("model.arguments.depht=2", "has no argument 'depht'"),
+        ("model.decoding.x=2", "model.decoding.x"),
+        ("data.train=nowhere", "nowhere: no such file"),
+        ("steps", "key=value"),
+    ],
+)
+def test_a_mistyped_option_gets_one_line(cli, option, message):
+    err = cli("train", "experiment=vsnet_small", option, code=1).err
+    assert message in err and "\n" not in err
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.filterwarnings("ignore")
+def test_loader_workers_make_the_same_batches(tmp_path, words, start):
+    convert(open_labels(words), tmp_path / "db", "lmdb")
+    sets = f"data.train=[{tmp_path / 'db'},{photo_set(tmp_path / 'photos')}]"
+    make = create_task(compose([*TINY, sets, "data.synthetic=0.3"])).batches
+    here, there = stream(make, 0, 0, 5, 0), stream(make, 0, 0, 5, 1, multiprocessing_context=start)
+    for _, mine, theirs in zip(range(3), here, there, strict=False):
+        assert np.array_equal(mine[0][0], theirs[0][0])
+
+
+def test_a_large_database_is_never_held_in_memory(tmp_path):
+    script = """
+import sys, tracemalloc
+from textkit.data.mixing import DataConfig, mix_sets
+from textkit.data.samples import LabelSet
+tracemalloc.start()
+mix = mix_sets(DataConfig(train=sys.argv[1]), LabelSet.words, lambda crop, training: None, 0)
+print(len(mix.pools[0]) + len(mix.val), tracemalloc.get_traced_memory()[1])
+"""
+    with lmdb.open(str(tmp_path), map_size=2**28) as database, database.begin(write=True) as put:
+        put.put(b"image-000000001", png(np.asarray(crop("a"))))
+        put.cursor().putmulti(((b"label-%09d" % n, b"a") for n in range(1, 100_001)), append=True)
+        put.put(b"num-samples", b"100000")
+    count, peak = map(int, python(script, tmp_path).split())
+    assert count == 100_000 and peak < 8e6  # as objects, these samples would take 50 MB
+
+
+def test_the_schedule_rises_holds_and_falls():
+    config = OptimConfig(warmup=0.1, decay=0.5)
+    factors = [schedule(progress, config) for progress in (0.05, 0.3, 0.75, 1)]
+    assert factors == pytest.approx([0.55, 1, 0.5, 0])
+
+
+def test_muon_evens_out_singular_values():
+    torch.manual_seed(0)
+    values = torch.linalg.svdvals(orthogonalised(torch.randn(40, 16) * torch.logspace(0, -1.5, 16)))
+    assert values.min() > 0.6 and values.max() < 1.25
+
+
+def test_a_saved_config_pins_every_argument(cli, words):
+    cli("train", *TINY, f"data.train={words}", "trainer.max_steps=0")
+    config = json.loads(Path("runs/vsnet_small/best/config.json").read_text("utf-8"))
+    assert config["format"] == 1 and config["arguments"]["backbone"] == "columns7"
