@@ -5,7 +5,8 @@ A *ribbon* is an outline of 2k points: k along the top edge, then k back along t
 A quadrilateral is the ribbon with k = 2. Pixel (0, 0) covers the square from (0, 0) to (1, 1).
 """
 
-from itertools import combinations
+import math
+from itertools import combinations, pairwise
 from typing import Any
 
 import cv2
@@ -112,9 +113,11 @@ def as_ribbon(polygon: Array) -> Array:
 
 def size(ribbon: Array) -> tuple[float, float]:
     """A ribbon's length along its centre line, and its mean height."""
-    top, bottom = edges(ribbon)
-    length = arc_lengths((top + bottom) / 2)[-1]
-    return float(length), float(np.linalg.norm(top - bottom, axis=1).mean())
+    # On so few points, plain numbers are ten times as fast as arrays.
+    points = [complex(x, y) for x, y in ribbon.tolist()]
+    rungs = list(zip(points[: len(points) // 2], reversed(points), strict=False))
+    length = sum(abs(a + b - c - d) for (a, b), (c, d) in pairwise(rungs)) / 2
+    return length, sum(abs(top - bottom) for top, bottom in rungs) / len(rungs)
 
 
 def direction(ribbon: Array) -> Array:
@@ -139,7 +142,7 @@ def padded(ribbon: Array, left: float, top: float, right: float, bottom: float) 
     for edge in (upper, lower):
         for end, inner, share in ((0, 1, left), (-1, -2, right)):
             outward = edge[end] - edge[inner]
-            edge[end] += outward * share * height / (np.linalg.norm(outward) + 1e-6)
+            edge[end] += outward * (share * height / (math.hypot(*outward.tolist()) + 1e-6))
     return from_edges(upper, lower)
 
 

@@ -145,5 +145,6 @@ def dca_east_small(**arguments: Any) -> East:
         "inside_weight": 8.0,
         "end_weight": 4.0,
         "dice_weight": 2.0,
+        "gap_weight": 0.3,
     }
     return dca_east_base(**(small | arguments))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -15,6 +16,7 @@ class LossWeights:
     end_weight: float = 1.0
     corner_weight: float = 1.0
     dice_weight: float = 0.0
+    gap_weight: float = 0.0
 
 
 def focal_loss(logits: Tensor, truth: Tensor, gamma: float) -> Tensor:
@@ -30,6 +32,18 @@ def focal_loss(logits: Tensor, truth: Tensor, gamma: float) -> Tensor:
 def dice_loss(logits: Tensor, truth: Tensor) -> Tensor:
     chance = logits.sigmoid()
     return 1 - (2 * (chance * truth).sum() + 1) / (chance.sum() + truth.sum() + 1)
+
+
+def gap_loss(logits: Tensor, ends: Tensor, tails: Tensor, outside: Tensor) -> Tensor:
+    """The mean of -log(1-p) over the (B, h, w) outside cells that are near both a head and a tail.
+
+    Class weighting makes a wrong outside cell cheap, but one between two words joins them.
+    """
+    near = torch.stack([ends - tails, tails], 1)
+    for kernel, padding in (((1, 9), (0, 4)), ((9, 1), (4, 0))):
+        near = F.max_pool2d(near, kernel, 1, padding)
+    gaps = logits[outside & (near > 0).all(1)]
+    return F.softplus(gaps).sum() / max(len(gaps), 1)
 
 
 def corner_loss(offsets: Tensor, truth: Tensor, short_sides: Tensor) -> Tensor:
@@ -59,4 +73,7 @@ def east_losses(
     if weights.dice_weight:
         dice = dice_loss(logits[..., channel.INSIDE][counted], inside[counted].float())
         parts["dice"] = weights.dice_weight * dice
+    if weights.gap_weight:
+        maps = logits[..., channel.INSIDE], targets[..., channel.END], targets[..., channel.TAIL]
+        parts["gaps"] = weights.gap_weight * gap_loss(*maps, counted & ~inside)
     return parts

@@ -47,7 +47,9 @@ def _mark(maps: Array, ribbon: Array, shrink: float) -> None:
     rows, columns, centres = _cells_in(geometry.padded(ribbon, *[-inset] * 4), maps)
     top, bottom = geometry.edges(ribbon)
     ends = np.array([[top[0], bottom[0]], [top[-1], bottom[-1]]])  # (head and tail, 2, 2)
-    distances = shapely.distance(shapely.points(centres)[:, None], shapely.linestrings(ends))
+    relative, span = centres[:, None] - ends[:, 0], ends[:, 1] - ends[:, 0]
+    nearest = ((relative * span).sum(2) / ((span * span).sum(1) + 1e-9)).clip(0, 1)
+    distances = np.hypot(*(relative - nearest[..., None] * span).T).T  # from each end's edge
     is_tail = distances.argmin(1)
     on_end = distances.min(1) < max(END_BAND * short, inset * height + STRIDE + 0.5)
     maps[rows, columns, INSIDE] = maps[rows, columns, COUNTED] = 1
@@ -61,7 +63,6 @@ def _cells_in(polygon: Array, maps: Array) -> tuple[Array, Array, Array]:
     """The rows, the columns and the x, y centres of the cells whose centres a polygon holds."""
     low = np.maximum(polygon.min(0) // STRIDE, 0).astype(int)
     high = np.minimum(polygon.max(0) // STRIDE + 1, maps.shape[1::-1]).astype(int)
-    rows, columns = np.mgrid[low[1] : max(high[1], low[1]), low[0] : max(high[0], low[0])]
-    centres = (np.stack([columns.ravel(), rows.ravel()], 1) + 0.5) * STRIDE
-    held = shapely.contains_xy(shapely.polygons(polygon), *centres.T)
-    return rows.ravel()[held], columns.ravel()[held], centres[held]
+    x, y = ((np.arange(low[axis], high[axis]) + 0.5) * STRIDE for axis in (0, 1))
+    rows, columns = shapely.contains_xy(shapely.polygons(polygon), x, y[:, None]).nonzero()
+    return rows + low[1], columns + low[0], np.stack([x[columns], y[rows]], 1)

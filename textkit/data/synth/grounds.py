@@ -6,7 +6,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from textkit.data.synth.paint import colour, contrasting, over, smooth_noise
+from textkit.data.synth.paint import colour, contrasting, filled, over, smooth_noise
 from textkit.images import Array
 
 
@@ -31,13 +31,14 @@ class Grounds:
 
     def surface(self, rng: Random, width: int, height: int) -> Array:
         """A float picture that text can be read on: one colour, with some texture in it."""
-        plain = np.full((height, width, 3), colour(rng), np.float32)
+        plain = colour(rng)
         if rng.random() < 0.3:
-            return plain
+            return filled(plain, width, height)
         texture = self.texture(rng, width, height)
         mean, spread = (value[:, 0].astype(np.float32) for value in cv2.meanStdDev(texture))
         strength = min(1, rng.uniform(2, 24) / (float(spread.mean()) + 1))
-        return np.asarray((texture - mean) * strength + (mean if rng.random() < 0.3 else plain))
+        base = (mean if rng.random() < 0.3 else plain) - strength * mean
+        return texture * np.float32(strength) + filled(base, width, height)
 
     def clutter(self, rng: Random, width: int, height: int) -> Array:
         """A float picture of a barcode, a fence, windows or loose shapes."""

@@ -31,10 +31,17 @@ def contrasting(rng: Random, other: Array, least: float = 50) -> Array:
             return candidate
 
 
+def filled(shade: Array, width: int, height: int) -> Array:
+    """A float picture of one colour. Broadcasting over three channels would be far slower."""
+    return shade.astype(np.float32)[None, None].repeat(width, 1).repeat(height, 0)
+
+
 def over(ground: Array, ink: Array, mask: Array) -> Array:
     """Blend a colour or a picture onto a float picture through a uint8 mask."""
-    alpha = cv2.cvtColor(mask, cv2.COLOR_GRAY2RGB) * np.float32(1 / 255)
-    return np.asarray(ground + (ink - ground) * alpha)
+    alpha = mask * np.float32(1 / 255)
+    ink = filled(ink, *mask.shape[::-1]) if ink.ndim == 1 else ink
+    ink, ground = (layer.astype(np.float32, copy=False) for layer in (ink, ground))
+    return cv2.blendLinear(ink, ground, alpha, 1 - alpha)
 
 
 def lettered(ground: Array, mask: Array, height: float, rng: Random) -> Array:

@@ -1,0 +1,62 @@
+"""How well confidence tells the chance that a word is right, and how often a pattern is invented.
+
+Usage: python benchmarks/calibration.py PHOTOS
+"""
+
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+import textkit
+from textkit import polygons
+from textkit.charset import is_right
+from textkit.data.formats import open_labels
+from textkit.data.samples import Annotation
+from textkit.results import Word
+
+Judged = list[tuple[float, bool]]
+PATTERNS = (r"\d{4}", r"[A-Z]{2}\d{2,}", r"\d+")
+
+
+def judged(words: Sequence[Word], labels: Sequence[Annotation]) -> Judged:
+    """Each word's confidence, and whether it is right as Read F1 counts. `###` excuses a word."""
+    shapes = (polygons.shapes([item.polygon for item in items]) for items in (words, labels))
+    right, excused = set(), set()
+    for word, label, shared, area, other in zip(*polygons.overlaps(*shapes), strict=True):
+        if labels[label].ignored and shared > 0.5 * area:
+            excused.add(word)
+        elif shared > 0.3 * min(area, other) and is_right(words[word].text, labels[label].text):
+            right.add(word)
+    return [(w.confidence, n in right) for n, w in enumerate(words) if n not in excused]
+
+
+def calibration_error(pairs: Judged) -> float:
+    """The mean gap between confidence and accuracy over ten equal bins, weighted by their sizes."""
+    confidence, right = np.array(pairs, float).T
+    bins = np.minimum(10 * confidence, 9).astype(int)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(pairs))
+
+
+def main(path: str) -> None:
+    labels, reader = open_labels(Path(path)), textkit.Reader()
+    scenes = reader.read_many(photo.picture.load() for photo in labels.photos)
+    pairs = [
+        pair
+        for (_, scene), photo in zip(scenes, labels.photos, strict=True)
+        for pair in judged(scene.words, photo.words)
+    ]
+    near = [right for confidence, right in pairs if 0.85 <= confidence < 0.95]
+    print(f"expected calibration error: {calibration_error(pairs):.3f} over {len(pairs)} words")
+    print(f"right among the {len(near)} words given 0.85 to 0.95: {np.mean(near):.1%}")
+    crops = [(word.load(), word.text) for word in labels.readable_words()]
+    for pattern in PATTERNS:
+        lacking = [image for image, text in crops if not re.search(pattern, text)]
+        found = sum(bool(reading.text) for reading in reader.recognizer(lacking, pattern=pattern))
+        print(f"{pattern} is found in {found} of the {len(lacking)} labelled words that lack it")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

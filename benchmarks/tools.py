@@ -1,0 +1,112 @@
+"""Run one OCR tool in this process, from files to words, and print what it found as JSON.
+
+Usage: python tools.py textkit|rapidocr|tesseract photos|crops THREADS LIST
+
+LIST is a file with a path on each line. RapidOCR has an environment of its own, so this file
+imports nothing of textkit's unless textkit is the tool.
+"""
+
+import csv
+import json
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+Words = list[tuple[str, list[list[float]]]]  # each word's text and outline
+Tool = Callable[[list[str]], Iterable[Words]]
+
+
+def textkit(crops: bool, threads: int) -> Tool:
+    import cv2
+
+    import textkit
+
+    cv2.setNumThreads(0)  # as `textkit read` does
+    if crops:
+        recognizer = textkit.Recognizer.load(threads=threads)
+        return lambda paths: ([(reading.text, [])] for reading in recognizer(paths))
+    reader = textkit.Reader(threads=threads)
+    return lambda paths: (
+        [(word.text, word.polygon.tolist()) for word in scene.words]
+        for _, scene in reader.read_many(paths)
+    )
+
+
+def rapidocr(crops: bool, threads: int) -> Tool:
+    import cv2
+    from rapidocr import RapidOCR
+
+    cv2.setNumThreads(threads)
+    settings = {"EngineConfig.onnxruntime.intra_op_num_threads": threads}
+    engine = RapidOCR(params=settings | {"Global.log_level": "error"})
+
+    def read(path: str) -> Words:
+        if crops:
+            return [("".join(engine(cv2.imread(path), use_det=False, use_cls=False).txts), [])]
+        lines = engine(cv2.imread(path), return_word_box=True).word_results
+        return [(word[0], word[2]) for line in lines for word in line if word and word[2]]
+
+    return lambda paths: map(read, paths)
+
+
+def tesseract(crops: bool, threads: int) -> Tool:
+    def read(paths: list[str]) -> list[Words]:
+        # Given a list of files, it loads its model once, as the others do.
+        table = subprocess.run(
+            ["tesseract", "-", "-", "--psm", "8" if crops else "11", "tsv"],
+            input="\n".join(paths),
+            env=os.environ | {"OMP_THREAD_LIMIT": str(threads)},
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stdout
+        pages: list[Words] = [[] for _ in paths]
+        for row in csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE):
+            if row["text"].strip() and (crops or float(row["conf"]) >= 50):
+                x, y, width, height = (int(row[key]) for key in ("left", "top", "width", "height"))
+                box = [[x, y], [x + width, y], [x + width, y + height], [x, y + height]]
+                pages[int(row["page_num"]) - 1].append((row["text"], box))
+        return pages
+
+    return read
+
+
+def peak_megabytes() -> float:
+    # `ru_maxrss` of this process would start from the size of the one that launched it.
+    own = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return max(int(own), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / 1024
+
+
+def run(python: str, tool: str, kind: str, threads: int, paths: Iterable[Path]) -> dict[str, Any]:
+    """Launch this file. "process" is the time from its start to its end."""
+    started = time.perf_counter()
+    done = subprocess.run(
+        [python, __file__, tool, kind, str(threads), "/dev/stdin"],
+        input="\n".join(map(str, paths)),
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    return json.loads(done.stdout.splitlines()[-1]) | {"process": time.perf_counter() - started}
+
+
+def main(name: str, kind: str, threads: str, listing: str) -> None:
+    make = {"textkit": textkit, "rapidocr": rapidocr, "tesseract": tesseract}[name]
+    tool, paths = make(kind == "crops", int(threads)), Path(listing).read_text().splitlines()
+    if len(paths) > 1:  # models that load on first use are part of start-up, not of speed
+        list(tool(paths[:2]))
+    started = time.perf_counter()
+    words = list(tool(paths))
+    seconds = time.perf_counter() - started
+    print(json.dumps({"seconds": seconds, "megabytes": peak_megabytes(), "words": words}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,155 @@
+"""Choose the settings that are not trained, on validation sets. Never give it a test set.
+
+Usage: python benchmarks/tune.py detector|calibration|reader DATA [--detector FOLDER] ...
+
+Each prints what it tried, and then the `model.decoding` options to save the model with.
+"""
+
+import argparse
+import zlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from calibration import calibration_error, judged
+
+import textkit
+from textkit import geometry
+from textkit.charset import is_right
+from textkit.data.formats import open_labels
+from textkit.data.samples import Photo
+from textkit.detection import metrics
+from textkit.evaluation.photos import reading_sums
+from textkit.pipeline.reader import MIN_CONFIDENCE
+from textkit.pipeline.sharpening import sharpened
+from textkit.results import Word
+from textkit.sr.rule import Rule
+
+Sets = list[Sequence[Photo]]
+
+
+class Remembering:
+    """A runner that runs each input once, however many settings are tried on it."""
+
+    def __init__(self, runner: Any) -> None:
+        self.runner, self.batch_pixels, self.seen = runner, runner.batch_pixels, {}
+
+    def __call__(self, **inputs: Any) -> Any:
+        key = inputs["images"].shape, zlib.crc32(inputs["images"])
+        if key not in self.seen:
+            self.seen[key] = self.runner(**inputs)
+        return self.seen[key]
+
+
+def search(
+    start: Any, choices: dict[str, Sequence[float]], score: Callable[[Any], list[float]]
+) -> None:
+    """Change one setting at a time, and keep what raises the mean of the sets' figures."""
+    best, top = start, score(start)
+    print("as it is:", np.round(top, 2))
+    for name, values in choices.items():
+        for value in [v for v in values if v != getattr(best, name)]:
+            figures = score(tried := replace(best, **{name: value}))
+            print(f"{name}={value}:", np.round(figures, 2), flush=True)
+            if np.mean(figures) > np.mean(top):
+                best, top = tried, figures
+    print(*(f"model.decoding.{name}={getattr(best, name)}" for name in choices))
+
+
+def detector(given: argparse.Namespace, sets: Sets) -> None:
+    stage = textkit.Detector.load(given.detector, threads=1)
+    stage.runner = Remembering(stage.runner)
+    pictures = {photo: photo.picture.load() for photos in sets for photo in photos}
+
+    def hmean(photos: Sequence[Photo]) -> float:
+        sums: Counter[str] = Counter()
+        for photo in photos:
+            sums.update(metrics.sums([r.polygon for r in stage(pictures[photo])], photo.words))
+        return metrics.figures(sums)["hmean"]
+
+    def score(thresholds: Any) -> list[float]:
+        stage.thresholds = thresholds
+        return list(map(hmean, sets))
+
+    choices = {"score": (0.8, 0.85, 0.9, 0.93), "inside": (0.3, 0.5, 0.7), "min_cells": (2, 5, 8)}
+    search(stage.thresholds, choices | {"end": (0.4, 0.5, 0.6)}, score)
+
+
+def calibration(given: argparse.Namespace, sets: Sets) -> None:
+    """Fit a and b in: confidence = sigmoid(a logit(probability) + b), on the detector's words."""
+    reader = textkit.Reader(given.detector, given.recognizer, None, threads=1)
+    reader.recognizer.decoder = replace(reader.recognizer.decoder, calibration=(1, 0))
+    pairs = [
+        pair
+        for photos in sets
+        for photo in photos
+        for pair in judged(reader(photo.picture.load(), min_confidence=0.05).words, photo.words)
+    ]
+    chance, right = torch.tensor(pairs, dtype=torch.float64).T
+    line = torch.tensor([1.0, 0.0], dtype=torch.float64, requires_grad=True)
+    optimizer = torch.optim.LBFGS([line], line_search_fn="strong_wolfe")
+
+    def fitted() -> torch.Tensor:
+        return (line[0] * chance.logit(1e-6) + line[1]).sigmoid()
+
+    def loss() -> torch.Tensor:
+        optimizer.zero_grad()
+        (value := torch.nn.functional.binary_cross_entropy(fitted(), right)).backward()
+        return value
+
+    optimizer.step(loss)
+    after = list(zip(fitted().tolist(), right.tolist(), strict=True))
+    print(f"calibration error: {calibration_error(pairs):.3f}, then {calibration_error(after):.3f}")
+    print("'model.decoding.calibration=[{:.3f},{:.3f}]'".format(*line.tolist()))
+
+
+def reader(given: argparse.Namespace, sets: Sets) -> None:
+    """The least confidence that is kept, by Read F1; then the rule for super-resolution."""
+    plain = textkit.Reader(given.detector, given.recognizer, None, threads=1)
+    upscaler, recognizer = textkit.Upscaler.load(given.upscaler, threads=1), plain.recognizer
+    seen = {photo: plain.sightings(photo.picture.load()) for photos in sets for photo in photos}
+    upscaler.runner, recognizer.runner = (
+        Remembering(upscaler.runner),
+        Remembering(recognizer.runner),
+    )
+    small = [(c.low.load(), c.text) for c in open_labels(given.data / "pairs/textzoom/val").crops]
+    crops = [plain.sightings(i, [geometry.rectangle(0, 0, *i.shape[1::-1])]) for i, _ in small]
+
+    def read_f1(photos: Sequence[Photo], rule: Rule, least: float = MIN_CONFIDENCE) -> float:
+        sums: Counter[str] = Counter()
+        for photo in photos:
+            found = sharpened(seen[photo], upscaler, recognizer, rule)
+            words = [Word(s.reading.text, s.reading.confidence, s.polygon) for s in found]
+            kept = [word for word in words if word.confidence >= least]
+            sums.update(reading_sums(kept, photo.words)["read_f1"])
+        return metrics.figures(sums)["hmean"]
+
+    def score(rule: Rule) -> list[float]:
+        read = (sharpened(crop, upscaler, recognizer, rule)[0].reading.text for crop in crops)
+        right = [is_right(text, truth) for text, (_, truth) in zip(read, small, strict=True)]
+        return [*(read_f1(photos, rule) for photos in sets), 100 * float(np.mean(right))]
+
+    never = Rule(max_height=0)
+    for least in (0.1, 0.2, 0.3, 0.4, 0.5, 0.6):
+        print(f"min_confidence={least}:", np.round([read_f1(p, never, least) for p in sets], 2))
+    print("without super-resolution:", np.round(score(never), 2))
+    choices = {"margin": (0.1, 0.2, 0.3, 0.45), "max_height": (16, 20, 24, 32)}
+    search(Rule(), choices | {"least": (0.02, 0.05, 0.15), "most": (0.5, 0.7)}, score)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    steps = {step.__name__: step for step in (detector, calibration, reader)}
+    parser.add_argument("step", choices=steps)
+    parser.add_argument("data", type=Path)
+    for kind in (textkit.Detector, textkit.Recognizer, textkit.Upscaler):
+        parser.add_argument(f"--{kind.__name__.lower()}", default=kind.shipped)
+    arguments = parser.parse_args()
+    cv2.setNumThreads(0)
+    folders = (arguments.data / "photos" / name / "val" for name in ("icdar2015", "total_text"))
+    steps[arguments.step](arguments, [open_labels(folder).photos for folder in folders])
