@@ -48,7 +48,7 @@ def test_a_folder_is_read_in_natural_order_and_no_output_overwrites_another(cli,
     ]
     assert Path("out/a/1.png.txt").read_text() == "Garden\n"
     assert len(list(Path("in/drawn").rglob("*.png"))) == 5
-    cli("read", album, "--output", "icdar", "--format", "icdar")
+    cli("read", "in/a", "in/b", "--output", "icdar", "--format", "icdar")
     assert len(list(Path("icdar").rglob("res_*.txt"))) == 5
 
 

@@ -10,5 +10,6 @@ data:
   batch_size: 128
 optim:
   lr: 3.0e-3
+  decay: 0.8
 trainer:
-  minutes: 125
+  minutes: 116

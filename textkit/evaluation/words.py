@@ -42,7 +42,7 @@ def score_recognition(recognizer: Recognizer, labels: LabelSet, occlude: bool = 
             if not is_right(reading.text, crop.text):
                 caption = f"{crop.text!r} read as {reading.text!r}, {reading.confidence:.2f}"
                 score.note(Mistake(reading.confidence, caption, partial(np.asarray, image)))
-    score.count, score.figures = sums["count"], reading_metrics.figures(sums)
+    score.count, score.figures = int(sums["count"]), reading_metrics.figures(sums)
     return score
 
 
@@ -63,7 +63,7 @@ def score_upscaling(upscaler: Upscaler, recognizer: Recognizer, labels: LabelSet
                 stack = np.vstack([versions["bicubic_"][index], versions[""][index], true[index]])
                 caption = f"{text!r}: bicubic {plain!r}, sharpened {sharp!r}"
                 score.note(Mistake(is_right(plain, text), caption, partial(np.asarray, stack)))
-    score.count = sums[""]["count"]
+    score.count = int(sums[""]["count"])
     for prefix, total in sums.items():
         score.figures |= {prefix + name: v for name, v in picture_metrics.figures(total).items()}
     return score

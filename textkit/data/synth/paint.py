@@ -69,6 +69,10 @@ def lettered(ground: Array, mask: Array, height: float, rng: Random) -> Array:
     if rng.random() < 0.2:
         spread = 0.35 * abs(float((ink - base) @ _LUMA))
         ink = ink + smooth_noise(rng, columns, rows, rng.randint(2, 9)) * spread
+    elif rng.random() < 0.05:  # the letters change colour along the word
+        ink = filled(ink, columns, rows)
+        for x in sorted(rng.choices(range(columns), k=rng.randint(1, 3))):
+            ink[:, x:] = contrasting(rng, base)
     return over(ground, ink, mask)
 
 

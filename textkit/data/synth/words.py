@@ -36,6 +36,8 @@ class WordMaker:
         """A crop as a camera and a detector would give it. A few hold no text at all."""
         if not self.texts.words and rng.random() < 0.025:
             return self._no_text(rng), ""
+        if rng.random() < 0.08:
+            return self.printed(rng)
         image, text, text_height = self.sharp(rng)
         if len(text) > 3 and rng.random() < 0.03:
             image = augment.occluded(image, len(text), rng)
@@ -74,10 +76,27 @@ class WordMaker:
             picture = augment.lit(picture, rng)
         return augment.to_bytes(picture), text.replace("\n", " "), height
 
-    def phrase(self, rng: Random) -> tuple[str, Font]:
+    def printed(self, rng: Random) -> tuple[Array, str]:
+        """A word of running text as a screen or a scan has it: level, plain and small."""
+        text, font = self.phrase(rng, prose=rng.random() < 0.6)
+        ink = typeset(text, font, rng.uniform(-0.01, 0.02) * EM)
+        (left, top), (right, bottom) = ink.outline[[0, 2]].tolist()
+        line = geometry.rectangle(
+            left, min(top, bottom - rng.uniform(0.4, 0.8) * EM), right, bottom
+        )
+        (left, top), _, (right, bottom), _ = augment.loose_box(line, 0.8 * EM, rng).astype(int)
+        mask = ink.mask[max(top, 0) : bottom + 1, max(left, 0) : right + 1]
+        scale = 11 * 3 ** rng.random() / EM
+        mask = geometry.resize(mask, *(max(2, round(side * scale)) for side in mask.shape[::-1]))
+        paper = paint.colour(rng)
+        ground = paint.filled(paper, *mask.shape[::-1])
+        image = augment.to_bytes(paint.over(ground, paint.contrasting(rng, paper, 90), mask))
+        return augment.noisy(image, rng) if rng.random() < 0.3 else image, text.replace("\n", " ")
+
+    def phrase(self, rng: Random, prose: bool = False) -> tuple[str, Font]:
         """A word, or now and then several on one or two rows, and a font that can draw it."""
         for _ in range(200):
-            text = self.texts.token(rng)
+            text = self.texts.prose(rng) if prose else self.texts.token(rng)
             layout = rng.random()
             if self.texts.words:
                 text = text.replace(" ", "\n", 1) if layout < 0.25 else text
@@ -97,6 +116,10 @@ class WordMaker:
         """Neighbouring words and a sign's edges, of which a loose box shows slivers."""
         (left, top), (right, bottom) = ink.outline[[0, 2]].astype(int).tolist()
         text = self.texts.token(rng).strip()
+        if rng.random() < 0.06:  # underlined
+            y = bottom + rng.randint(-2, 5)
+            cv2.line(ink.mask, (left, y), (right, y), 255, 2)
+            return
         if rng.random() < 0.3 or not font.can_draw(text):
             x, y = rng.randint(4, 16), rng.randint(3, 12)
             x = x if rng.random() < 0.4 else 2 * MARGIN
