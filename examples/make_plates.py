@@ -3,7 +3,7 @@
 Usage: python make_plates.py FOLDER [COUNT]
 
 It writes train.xlsx and test.xlsx with their pictures, and car_park.png, whose plates and their
-boxes it prints. One plate in three has two rows.
+boxes are in boxes.json. One plate in three has two rows.
 """
 
 import json
@@ -14,7 +14,7 @@ from random import Random
 from openpyxl import Workbook
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont
 
-LETTERS = "ABCDEFGHJKLMNOPRSTUVWXYZÅÄÖŠŽ"
+LETTERS = "ABCDEFGHJKLMNOPRSTUVWXYZ"
 
 
 def plate(rng: Random) -> tuple[Image.Image, str]:
@@ -62,7 +62,7 @@ def write_photo(folder: Path) -> None:
         photo.paste(image, (x, y))
         found[text] = [x, y, x + image.width, y + image.height]
     photo.save(folder / "car_park.png")
-    print(json.dumps(found, ensure_ascii=False))
+    (folder / "boxes.json").write_text(json.dumps(found))
 
 
 if __name__ == "__main__":

@@ -47,6 +47,14 @@ def test_dice_loss():
     assert found == pytest.approx(1 - 2.6 / 3.2)
 
 
+def test_gap_loss_counts_only_outside_cells_between_a_tail_and_a_head():
+    ends, tails = torch.zeros(2, 1, 1, 20)
+    ends[..., [5, 12]], tails[..., 5] = 1, 1
+    chances = torch.linspace(0.01, 0.96, 20)[None, None]
+    expected = -(math.log(1 - 0.41) + math.log(1 - 0.46)) / 2  # cells 8 and 9 are near both
+    assert loss.gap_loss(chances.logit(), ends, tails, ends == 0) == pytest.approx(expected)
+
+
 def test_unreadable_regions_carry_no_loss():
     words = [Annotation(geometry.rectangle(0, 0, 32, 32), "###")]
     words.append(Annotation(geometry.rectangle(4, 40, 60, 60), "word"))

@@ -274,3 +274,17 @@ def test_damage_gives_labels_or_a_label_error(scratch, kind, place, junk):
     with contextlib.suppress(LabelError):
         photos = open_labels(scratch / name).photos
         assert all(np.isfinite(word.polygon).all() for photo in photos for word in photo.words)
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ('"a.png"\t"""OPEN"""', '"OPEN"'),
+        ('a.png\t"OPEN"', '"OPEN"'),
+        ('"a.png"\t"[{""transcription"": "" 007 "", ""points"": [[0, 0], [9, 9]]}]"', "007"),
+    ],
+)
+def test_a_list_with_every_cell_quoted(tmp_path, content, text):
+    Image.new("RGB", (10, 10)).save(tmp_path / "a.png")
+    (tmp_path / "gt.txt").write_text(content)
+    assert [word.text for word in open_labels(tmp_path).words()] == [text]

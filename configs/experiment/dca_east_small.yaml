@@ -11,7 +11,8 @@ data:
 optim:
   lr: 2.0e-3
   weight_decay: 0.02
+  decay: 0.7
   backbone_rate: 0.7
 trainer:
-  minutes: 70
+  minutes: 86
   validations: 5

@@ -46,7 +46,8 @@ class TileCutter:
             polygon = geometry.transform(word.polygon, view[:2])
             if (polygon.max(0) > 0).all() and (polygon.min(0) < self.size).all():
                 short = min(geometry.size(geometry.as_ribbon(polygon)))
-                learnable = _LEARNABLE[0] <= short <= _LEARNABLE[1] or 0 < len(word.text) <= 2
+                least = _LEARNABLE[0] / (2 if 0 < len(word.text) <= 2 else 1)  # a 1 or an I is thin
+                learnable = least <= short <= _LEARNABLE[1]
                 words.append(Annotation(polygon, word.text if learnable else UNREADABLE))
         return tile, words
 
@@ -64,9 +65,11 @@ class TileCutter:
         """Where the tile's middle is, mostly near a word, and how much the photo is enlarged."""
         words = [word for word in photo.words if not word.ignored]
         scale = math.exp(rng.gauss(0, 0.22))
-        if not words or rng.random() < 0.2:
+        if not words or rng.random() < 0.25:
             anywhere = np.array([rng.random(), rng.random()])
-            return anywhere * image.shape[1::-1], scale * rng.choice((1, 1, 0.7, 0.35))
+            # The detector also sees photos as thumbnails, which must not pass for letters.
+            shrunk = rng.choices((1, 0.7, 0.33, 0.11, 0.05), (10, 4, 4, 1, 1))[0]
+            return anywhere * image.shape[1::-1], scale * shrunk
         polygon = rng.choice(words).polygon
         height = max(min(geometry.size(geometry.as_ribbon(polygon))), 1)
         if rng.random() < 0.4 or not 10 < height * scale < 80:

@@ -46,6 +46,12 @@ def lines(path: Path) -> Iterator[tuple[str, str]]:
             yield f"{path}:{number}", line
 
 
+def unquoted(cell: str) -> str:
+    """A cell of a tab-separated file, less the quoting that a spreadsheet adds."""
+    cell = cell.strip()
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+
+
 def parse_json(text: str, origin: str, **options: Any) -> Any:
     try:
         return json.loads(text, **options)
@@ -73,7 +79,7 @@ def annotation(
         raise LabelError(f"{origin}: an outline needs two or more finite points")
     if len(polygon) > 4 and (polygon[0] == polygon[-1]).all():  # written as a closed ring
         polygon = polygon[:-1]
-    label = UNREADABLE if ignored else "" if text is None else str(text)
+    label = UNREADABLE if ignored else "" if text is None else str(text).strip()
     if len(polygon) == 2:
         polygon = geometry.bounding_box(polygon)
     elif any_start or geometry.signed_area(polygon) < 0:

@@ -41,7 +41,7 @@ def _entry(origin: str) -> Iterator[str]:
 
 
 def _picture(path: Path, entry: dict[str, Any], origin: str) -> Picture:
-    stated = entry.get("width"), entry.get("height")
+    stated = int(entry.get("width") or 0), int(entry.get("height") or 0)
     with open_image(path) as image:
         if not all(stated) or stated == image.size:
             return Picture(path, upright=False)

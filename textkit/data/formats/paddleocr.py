@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from textkit.data.formats.files import Columns, Pictures, annotation, lines, parse_json
+from textkit.data.formats.files import Columns, Pictures, annotation, lines, parse_json, unquoted
 from textkit.data.samples import Annotation, LabelSet, Photo, Picture
 from textkit.errors import LabelError
 from textkit.registry import register
@@ -43,8 +43,7 @@ def rows(path: Path) -> Iterator[tuple[str, str, tuple[Annotation, ...]]]:
             raise LabelError(
                 f"{origin}: expected a picture's path, a tab, and a JSON list of words"
             )
-        if words.startswith('"'):  # a spreadsheet quotes the cell, and doubles its quotes
-            words = words.strip()[1:-1].replace('""', '"')
+        name, words = unquoted(name), unquoted(words)
         try:
             found = [(word["points"], word["transcription"]) for word in parse_json(words, origin)]
         except (KeyError, TypeError) as error:

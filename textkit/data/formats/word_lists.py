@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from textkit.data.formats.files import Columns, Pictures, lines
+from textkit.data.formats.files import Columns, Pictures, lines, unquoted
 from textkit.data.samples import Crop, LabelSet, Picture
 from textkit.errors import LabelError
 from textkit.images import SUFFIXES
@@ -38,6 +38,8 @@ def rows(path: Path) -> Iterator[tuple[str, str, str]]:
             name, text = line.split("\t", 1)
             if "\t" in text.strip():
                 raise LabelError(f"{origin}: has more than two columns; name the file .tsv")
+            if name.startswith('"'):  # every cell is quoted, so the text's quotes are not its own
+                name, text = unquoted(name), unquoted(text)
         elif match := _QUOTED.fullmatch(line):
             name, text = match[1], match[2].replace('\\"', '"')
         elif match := _MJSYNTH.fullmatch(line) or _SPACED.fullmatch(line):
