@@ -50,8 +50,9 @@ def rapidocr(crops: bool, threads: int) -> Tool:
     def read(path: str) -> Words:
         if crops:
             return [("".join(engine(cv2.imread(path), use_det=False, use_cls=False).txts), [])]
-        lines = engine(cv2.imread(path), return_word_box=True).word_results
-        return [(word[0], word[2]) for line in lines for word in line if word and word[2]]
+        found = engine(cv2.imread(path), return_word_box=True)
+        lines = found.word_results if found.txts else ()
+        return [(text, box) for line in lines for text, _, box in line if box]
 
     return lambda paths: map(read, paths)
 
