@@ -12,6 +12,7 @@ from textkit.data.samples import Annotation
 from textkit.detection import loss, targets
 from textkit.detection.dca_east import CornerAttention, Dilated
 from textkit.detection.decode import Thresholds, decode
+from textkit.detection.detector import _joined
 from textkit.detection.nms import locality_aware_nms, suppress
 
 
@@ -72,8 +73,8 @@ def test_unreadable_regions_carry_no_loss():
 def test_corner_attention_is_a_softmax_over_the_levels():
     attention = CornerAttention([1, 1, 1], [1, 1, 1], 1)
     attention.project = torch.nn.ModuleList([torch.nn.Identity()] * 3)
-    for dense in attention.dense:
-        dense.weight.data, dense.bias.data = torch.tensor([1.0, 2]).view(1, 2, 1, 1), torch.zeros(1)
+    for dense, norm in attention.eval().dense:
+        dense.weight.data, norm.eps = torch.tensor([1.0, 2]).view(1, 2, 1, 1), 1e-12
     own = [torch.full((1, 1, side, side), x) for side, x in ((1, 1.0), (2, 2.0), (4, 3.0))]
     joined = [
         torch.cat([x, torch.full_like(x, y)], 1) for x, y in zip(own, (1, 0, -1), strict=True)
@@ -159,3 +160,9 @@ def test_each_switch_changes_the_network(switch):
         assert not torch.allclose(full(images)["logits"], cut(images)["logits"])
     else:
         assert sizes[1] < sizes[0]
+
+
+def test_a_large_word_takes_the_place_of_its_pieces_but_not_of_small_words():
+    boxes = (0, 0, 80, 90), (200, 40, 260, 55), (0, 0, 400, 100)
+    piece, small, large = (Region(geometry.rectangle(*box), 0.9) for box in boxes)
+    assert [r.polygon.max() for r in _joined([piece, small], [large])] == [260, 400]

@@ -2,14 +2,16 @@ import json
 import shutil
 
 import numpy as np
+import onnx
 import pytest
 import torch
-from helpers import crop, sign
+from helpers import SIGN_TEXT, crop, photo_set, sign
 from safetensors.torch import load_file, save_file
 
 import textkit
 from textkit import ModelError, Recognizer
-from textkit.runtime.folder import SHIPPED, shipped_names, weights_hash
+from textkit.runtime.export import to_onnx
+from textkit.runtime.folder import SHIPPED, ModelSpec, shipped_names, weights_hash
 from textkit.runtime.runners import TorchRunner, import_onnxruntime
 from textkit.runtime.weights import load_network
 
@@ -37,6 +39,30 @@ def test_torch_and_the_graph_read_alike(reader):
     assert slow.text == fast.text
     for a, b in zip(slow.words, fast.words, strict=True):
         assert np.abs(a.polygon - b.polygon).max() < 2 and abs(a.confidence - b.confidence) < 0.05
+
+
+def is_int8(graph):
+    return any(node.op_type == "QuantizeLinear" for node in graph.graph.node)
+
+
+def test_a_fine_tuned_detector_is_int8_and_cannot_saturate(cli, tmp_path):
+    options = f"data.train={photo_set(tmp_path / 'set')}", "trainer.max_steps=0", "name=a"
+    cli("train", "experiment=finetune_detection", *options)
+    for folder in (SHIPPED / "dca_east_small", "runs/a/best"):
+        graph = onnx.load(f"{folder}/model.onnx")
+        weights = map(onnx.numpy_helper.to_array, graph.graph.initializer)
+        largest = max(np.abs(w.astype(int)).max() for w in weights if w.dtype == np.int8)
+        assert is_int8(graph) and 2 * 255 * largest < 2**15  # AVX2 adds pairs in 16 bits
+        assert textkit.Reader(detector=folder)(sign()).text == SIGN_TEXT
+
+
+def test_a_network_that_int8_would_spoil_stays_exact():
+    torch.manual_seed(0)
+    network, spec = textkit.create_model("dca_east_small"), ModelSpec("detection", "dca_east_small")
+    network.smooth[1].bias.data[0] = 1e4  # this channel's range leaves the others no steps
+    network.inside.weight.data[:, 0] = network.ends[0][0].weight.data[:, 0] = 0
+    samples = [network.examples()["images"]]
+    assert not is_int8(onnx.load_from_string(to_onnx(network, spec, samples=samples)))
 
 
 def test_the_graph_cannot_go_stale(folder, cli, caplog):

@@ -63,7 +63,8 @@ class CornerAttention(nn.Module):
 
     def __init__(self, own: Sequence[int], above: Sequence[int], width: int) -> None:
         super().__init__()
-        self.dense = nn.ModuleList(nn.Conv2d(x + y, 1, 1) for x, y in zip(own, above, strict=True))
+        # Normalised, or the level with the largest features soon takes all the weight for good.
+        self.dense = nn.ModuleList(conv_norm(x + y, 1, 1) for x, y in zip(own, above, strict=True))
         self.project = nn.ModuleList(conv_norm(x, width, 1) for x in own)
 
     def forward(self, own: list[Tensor], joined: list[Tensor]) -> Tensor:

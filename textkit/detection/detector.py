@@ -35,7 +35,7 @@ class Detector(Stage):
             logits, offsets, margin = self.maps(level)
             found = decode(logits, offsets, self.thresholds)
             if index:
-                found = [r for r in found if min(geometry.size(r.polygon)) >= _HANDOVER]
+                found = [r for r in found if _thickness(r) >= _HANDOVER]
             scale = size / np.array(level.shape[1::-1], np.float32)
             found = [Region(((r.polygon - margin) * scale).clip(0, size), r.score) for r in found]
             regions = _joined(regions, [r for r in found if geometry.signed_area(r.polygon) > 4])
@@ -90,13 +90,19 @@ def _in_cells(pixels: slice) -> slice:
     return slice(pixels.start // STRIDE, pixels.stop // STRIDE)
 
 
+def _thickness(region: Region) -> float:
+    return min(geometry.size(region.polygon))
+
+
 def _joined(finer: list[Region], coarser: list[Region]) -> list[Region]:
     """Add a smaller scale's large words, in place of the pieces of them that were found before."""
     if not coarser or not finer:
         return finer + coarser
     shapes = (polygons.shapes([region.polygon for region in part]) for part in (finer, coarser))
     small, large, shared, small_area, large_area = polygons.overlaps(*shapes)
-    piece = shared > 0.5 * small_area
+    low, high = (np.array([_thickness(region) for region in part]) for part in (finer, coarser))
+    # Far smaller words stay: the large one may be a facade that looks like a word from afar.
+    piece = (shared > 0.5 * small_area) & (low[small] > 0.4 * high[large])
     # Where the finer scale's words already fill the large one, they are the better outlines.
     filled = np.bincount(large, shared / np.maximum(large_area, 1e-9), len(coarser)) > 0.7
     replaced = set(small[piece & ~filled[large]].tolist())

@@ -95,7 +95,10 @@ class DetectionTask:
         ]
 
     def save(self, folder: Path) -> None:
-        save_model(folder, self.spec, self.network)
+        # Detection is most of the time that reading takes, so its graph alone is made int8.
+        pairs = replace(self.batches, config=replace(self.batches.config, batch_size=2))
+        samples = [pairs(Random(f"calibration {index}"))[0] for index in range(16)]
+        save_model(folder, self.spec, self.network, samples)
 
 
 def _tinted(image: Array, maps: Array) -> Array:

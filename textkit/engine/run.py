@@ -46,7 +46,6 @@ def create_task(config: RunConfig) -> Task:
 def train(config: RunConfig) -> Outcome:
     settings = config.trainer
     torch.set_num_threads(settings.threads or max(1, available_cores() // settings.devices))
-    torch.set_flush_denormal(True)  # tiny gradients otherwise slow a CPU many times over
     cv2.setNumThreads(0)  # its pictures here are too small to share out
     checkpoint = _checkpoint_of(config.resume) if config.resume else None
     with warnings.catch_warnings():
@@ -55,10 +54,12 @@ def train(config: RunConfig) -> Outcome:
             logging.getLogger(name).setLevel(logging.ERROR)
         trainer = _trainer(settings, config.optim.clip)
         loop = Loop(create_task(config), config)
+        torch.set_flush_denormal(True)  # tiny gradients otherwise slow a CPU many times over
         try:
             with _stopping_between_steps(loop):
                 trainer.fit(loop, ckpt_path=checkpoint, weights_only=True)
         finally:
+            torch.set_flush_denormal(False)
             loop.close()
     stop_signal = loop.stop_signal if loop.state.progress < 1 else 0
     return Outcome(

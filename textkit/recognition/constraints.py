@@ -159,8 +159,8 @@ def _respelled(
     """`wanted` with a probability for each letter, if each edit that leads to it is possible."""
     sure = [step[0].chances[0] for step in steps]
     chances, forced = list(sure), 0
-    for edit in reversed(Levenshtein.editops(read, wanted).as_list()):
-        kind, at, letter = edit[0], edit[1], wanted[edit[2] : edit[2] + 1]
+    for edit in reversed(list(Levenshtein.editops(read, wanted))):
+        kind, at, letter = edit.tag, edit.src_pos, wanted[edit.dest_pos : edit.dest_pos + 1]
         if kind == "replace":
             option = next((o for o in steps[at] if o.text and fold(o.text) == letter), None)
             if option is None:

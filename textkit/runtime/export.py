@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 import onnx
@@ -9,8 +10,10 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
+from textkit.images import Array
 from textkit.runtime.folder import ModelSpec
 from textkit.runtime.network import Network, from_pixels
+from textkit.runtime.quantize import quantized
 
 
 class _FromPixels(nn.Module):
@@ -22,8 +25,13 @@ class _FromPixels(nn.Module):
         return tuple(self.network(from_pixels(pixels), *extras).values())
 
 
-def to_onnx(network: Network, spec: ModelSpec, weights_hash: str = "") -> bytes:
-    """The graph's input "images" is (batch, height, width, 3) RGB uint8."""
+def to_onnx(
+    network: Network, spec: ModelSpec, weights_hash: str = "", samples: Sequence[Array] = ()
+) -> bytes:
+    """The graph's input "images" is (batch, height, width, 3) RGB uint8.
+
+    Given batches of typical images as `samples`, it computes in int8 if that is true to them.
+    """
     examples = network.examples()
     with torch.no_grad():
         outputs = network.eval()(*map(network.tensor, examples.values()))
@@ -46,6 +54,8 @@ def to_onnx(network: Network, spec: ModelSpec, weights_hash: str = "") -> bytes:
             dynamo=False,
         )
     model = onnx.load_from_string(file.getvalue())
+    if samples:
+        model = quantized(model, samples) or model
     _store_as_half(model.graph)
     helper.set_model_props(model, {"config": spec.to_json(), "weights_sha256": weights_hash})
     return bytes(model.SerializeToString())

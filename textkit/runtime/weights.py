@@ -1,6 +1,6 @@
 """Networks to and from model folders."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ import torch
 from safetensors import SafetensorError
 
 from textkit.errors import ModelError, OptionError
+from textkit.images import Array
 from textkit.registry import create_model, family_of
 from textkit.runtime import folder as files
 from textkit.runtime.export import to_onnx
@@ -90,8 +91,13 @@ def start_network(spec: ModelSpec, init: str | None, kind: type[Kind]) -> Kind:
     return network
 
 
-def save_model(folder: Path, spec: ModelSpec, network: Network) -> None:
-    """Write the config, the weights in half precision, and the graph made from those weights."""
+def save_model(
+    folder: Path, spec: ModelSpec, network: Network, samples: Sequence[Array] = ()
+) -> None:
+    """Write the config, the weights in half precision, and the graph made from those weights.
+
+    `samples` are batches of images to calibrate an int8 graph on.
+    """
     if is_dataclass(config := getattr(network, "config", None)) and not isinstance(config, type):
         # With every argument written out, a later change of defaults cannot alter this model.
         spec = replace(spec, arguments=asdict(config))
@@ -105,14 +111,14 @@ def save_model(folder: Path, spec: ModelSpec, network: Network) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     files.replace_file(folder / files.WEIGHTS, safetensors.torch.save(weights))
     files.replace_file(folder / files.CONFIG, spec.to_json().encode())
-    files.replace_file(folder / files.GRAPH, graph_of(folder))
+    files.replace_file(folder / files.GRAPH, graph_of(folder, samples))
 
 
-def graph_of(folder: Path) -> bytes:
+def graph_of(folder: Path, samples: Sequence[Array] = ()) -> bytes:
     """A model folder's network as ONNX, stamped with the hash of its weights."""
     with torch.random.fork_rng([]):
         network = load_network(folder)
-    return to_onnx(network, files.read_spec(folder), files.weights_hash(folder))
+    return to_onnx(network, files.read_spec(folder), files.weights_hash(folder), samples)
 
 
 def _read_weights(folder: Path) -> dict[str, torch.Tensor]:

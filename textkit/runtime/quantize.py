@@ -1,0 +1,54 @@
+"""A convolutional graph in 8-bit integers, which a CPU runs about twice as fast."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import onnx
+
+from textkit.images import Array
+from textkit.runtime.runners import import_onnxruntime, open_session
+
+_TOLERANCE = 0.2  # on an output's error, as a share of its spread
+
+
+def quantized(model: onnx.ModelProto, samples: Sequence[Array]) -> onnx.ModelProto | None:
+    """The graph with ranges fitted to batches of images, or None if it is not faithful on them."""
+    import_onnxruntime()
+    from onnxruntime import quantization
+    from onnxruntime.quantization.quant_utils import add_pre_process_metadata
+
+    exact = model.SerializeToString()
+    add_pre_process_metadata(source := onnx.load_from_string(exact))  # export has folded it already
+    # With only three channels coming in, the first convolution is faster as it is.
+    first = next(node for node in source.graph.node if node.op_type == "Conv")
+    stem = [first.name, *(node.name for node in source.graph.node if first.output[0] in node.input)]
+    feed = ({"images": images} for images in samples)
+    with tempfile.TemporaryDirectory() as folder:
+        quantization.quantize_static(
+            source,
+            Path(folder, "int8.onnx"),
+            SimpleNamespace(get_next=lambda: next(feed, None)),
+            op_types_to_quantize=["Conv", "Relu", "Clip", "Add", "Concat", "Resize"],
+            nodes_to_exclude=stem,
+            per_channel=True,
+            reduce_range=True,  # 7-bit weights, or sums would saturate on x86 without VNNI
+            activation_type=quantization.QuantType.QUInt8,
+            extra_options={"CalibMovingAverage": True},  # a batch's usual peak, not the highest
+        )
+        result = onnx.load(Path(folder, "int8.onnx"))
+    # The bounds of activations that were folded into ranges are left behind, and cause warnings.
+    used = {name for node in result.graph.node for name in node.input}
+    for node in [n for n in result.graph.node if n.op_type == "Constant"]:
+        if node.output[0] not in used:
+            result.graph.node.remove(node)
+    pairs = zip(*(_outputs(g, samples) for g in (exact, result.SerializeToString())), strict=True)
+    return result if all((a - b).std() <= _TOLERANCE * a.std() for a, b in pairs) else None
+
+
+def _outputs(graph: bytes, samples: Sequence[Array]) -> list[Array]:
+    session = open_session(graph, 1)
+    batches = [session.run(None, {"images": images}) for images in samples]
+    return [np.concatenate(parts) for parts in zip(*batches, strict=True)]
