@@ -87,10 +87,19 @@ class Decoder:
         paired = (other > 0) & (other != np.arange(len(other)))
         return np.asarray(np.minimum(probabilities + probabilities[:, other] * paired, 1))
 
-    def best(self, evidence: Evidence) -> Reading:
+    def _chances(self, evidence: Evidence) -> list[float]:
         classes = evidence.classes
-        chances = self.caseless(evidence.probabilities)[np.arange(len(classes)), classes]
-        return self.reading(self.charset.decode(classes), chances.tolist(), evidence.complete)
+        return list(
+            self.caseless(evidence.probabilities)[np.arange(len(classes)), classes].tolist()
+        )
+
+    def chance(self, evidence: Evidence) -> float:
+        """The network's own probability for its likeliest reading, before calibration."""
+        return math.prod(self._chances(evidence)) * evidence.complete
+
+    def best(self, evidence: Evidence) -> Reading:
+        text = self.charset.decode(evidence.classes)
+        return self.reading(text, self._chances(evidence), evidence.complete)
 
     def reading(self, text: str, chances: Sequence[float], complete: float = 1.0) -> Reading:
         chars = [Char(char, chance) for char, chance in zip(text, chances, strict=True)]

@@ -22,6 +22,7 @@ _TALL = 0.6  # a crop with a smaller aspect may hold a word on its side
 _LONG = 9  # and one with a larger aspect is read a window at a time
 _WINDOW, _OVERLAP = 6.0, 0.4
 _FULL = 0.8  # as is one whose reading takes this share of the network's steps
+_DOUBTFUL = 0.03, 0.75  # below these chances a crop is hardly text, and above them hardly wrong
 
 
 class Recognizer(Stage):
@@ -73,7 +74,22 @@ class Recognizer(Stage):
         return [found[index] for index in range(len(crops))]
 
     def _run(self, crops: Sequence[Array]) -> list[Evidence]:
-        sized = (self.sizing.stack([c], self.sizing.width_for(aspect(c)))[0] for c in crops)
+        """A doubtful crop is seen again, wider and in negative, and the surer reading stands."""
+        found, (least, most) = self._look(crops, 1), _DOUBTFUL
+        chances = list(map(self.decoder.chance, found))
+        doubtful = [
+            i for i, item in enumerate(found) if item.places.size and least < chances[i] < most
+        ]
+        again = self._look([255 - crops[index] for index in doubtful], 1.3)
+        for index, item in zip(doubtful, again, strict=True):
+            if self.decoder.chance(item) > chances[index] and item.places.size:
+                found[index] = item
+        return found
+
+    def _look(self, crops: Sequence[Array], stretch: float) -> list[Evidence]:
+        sized = (
+            self.sizing.stack([c], self.sizing.width_for(stretch * aspect(c)))[0] for c in crops
+        )
         found = []
         for outputs in run_by_shape(self.runner, ({"images": image} for image in sized)):
             chances = softmax(outputs["logits"])
