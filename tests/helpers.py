@@ -6,10 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+
+from textkit.charset import LATIN, Charset
+from textkit.recognition.decode import Evidence
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
+CHARSET = Charset(LATIN)
 SIGN_TEXT = "Fresh Bread\nOPEN 2468"
 COMMAND = [sys.executable, "-m", "textkit"]
 TINY = [
@@ -40,6 +45,16 @@ def crop(text, height=32):
     margin = height // 6
     size = right - left + 2 * margin, bottom - top + 2 * margin
     return lettering(size, [(text, (margin - left, margin - top))], height)
+
+
+def seen(text, **doubts):
+    """Sure of each character, except that at2={"0": 0.2} gives the third one a rival."""
+    chances = np.full((len(text), len(CHARSET)), 1e-6)
+    for index, char in enumerate(text):
+        rivals = doubts.get(f"at{index}", {})
+        chances[index, CHARSET.encode("".join(rivals))] = list(rivals.values())
+        chances[index, CHARSET.classes[char]] = 1 - sum(rivals.values())
+    return Evidence(chances, np.arange(len(text)) / max(len(text), 1), 1.0)
 
 
 def word_set(folder, texts):

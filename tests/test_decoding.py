@@ -2,24 +2,14 @@ import re
 
 import numpy as np
 import pytest
+from helpers import CHARSET, seen
 
 from textkit import OptionError
-from textkit.charset import LATIN, Charset, is_right
+from textkit.charset import Charset, is_right
 from textkit.recognition import decode
 from textkit.recognition.constraints import Constraints
 
-CHARSET = Charset(LATIN)
 DECODER = decode.Decoder(CHARSET)
-
-
-def seen(text, **doubts):
-    """Sure of each character, except that at2={"0": 0.2} gives the third one a rival."""
-    chances = np.full((len(text), len(CHARSET)), 1e-6)
-    for index, char in enumerate(text):
-        rivals = doubts.get(f"at{index}", {})
-        chances[index, CHARSET.encode("".join(rivals))] = list(rivals.values())
-        chances[index, CHARSET.classes[char]] = 1 - sum(rivals.values())
-    return decode.Evidence(chances, np.arange(len(text)) / max(len(text), 1), 1.0)
 
 
 def read(evidence, **constraints):

@@ -172,3 +172,14 @@ textkit.Upscaler.load()([sys.argv[1]])
 assert not {"torch", "onnx", "lightning", "hydra"} & sys.modules.keys()
 """
     assert python(script, photo) == f"{SIGN_TEXT}\n"
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_turned_photos_outlines_are_in_its_own_pixels(reader, quarters):
+    image = np.asarray(sign())
+    turned = np.rot90(image, quarters)
+    for word, same in zip(reader(image).words, reader(turned).words, strict=True):
+        seen, expected = (
+            geometry.straighten(*p) for p in ((turned, same.polygon), (image, word.polygon))
+        )
+        assert seen.shape == expected.shape and np.abs(seen.astype(int) - expected).mean() < 2

@@ -9,7 +9,7 @@ model:
   preprocessing:
     height: 32
     widths: [64, 80, 96, 112, 128, 160, 192, 224, 256]
-  decoding: {}
+  decoding: {}  # `languages` whose words settle doubtful letters, and `calibration`
 
 task:
   _target_: textkit.recognition.task.RecognitionTask

@@ -1,20 +1,44 @@
 """Decide which way up words are. A detector gives only the line that each lies on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from textkit import geometry
+from textkit.detection.detector import Detector
 from textkit.images import Array
 from textkit.pipeline.sighting import Sighting, sight
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
 
 _SURE = 0.6  # a level word that reads this well is not tried upside down
+_TURNED = 1.0  # the least evidence, as `_weight` counts it, that a whole picture is turned
 _DISSENT = 0.45  # how much better a word must read, to face another way than its fellows
 
 
-def read_upright(recognizer: Recognizer, image: Array, polygons: Sequence[Array]) -> list[Sighting]:
+def find_upright(detector: Detector, recognizer: Recognizer, image: Array) -> list[Sighting]:
+    """Find and read the words. A picture that proves to be turned is searched again upright."""
+    found = _read_upright(recognizer, image, [region.polygon for region in detector(image)])
+    headings = [
+        round(np.angle(complex(*geometry.direction(w.polygon)), True) / 90) % 4 for w in found
+    ]
+    votes = np.bincount(np.array(headings, int), list(map(_weight, found)), 4)
+    if not (quarters := int(votes.argmax())) or votes[quarters] < _TURNED:
+        return found
+    upright = np.ascontiguousarray(np.rot90(image, quarters))
+    again = _read_upright(recognizer, upright, [region.polygon for region in detector(upright)])
+    if sum(map(_weight, again)) < 0.9 * votes.sum():
+        return found
+    # One corner after another of the picture is the upright one's top left.
+    origin = geometry.rectangle(0, 0, *image.shape[1::-1])[quarters]
+    turn = np.linalg.matrix_power(np.array([[0, 1], [-1, 0]], np.float32), quarters)
+    return [replace(word, polygon=word.polygon @ turn + origin) for word in again]
+
+
+def _read_upright(
+    recognizer: Recognizer, image: Array, polygons: Sequence[Array]
+) -> list[Sighting]:
     """Read each outline the way up that it, and the words that lie as it does, read best."""
     polygons = _squared_with_the_rest(polygons)
     crops = [Region(polygon, 1).crop(image) for polygon in polygons]

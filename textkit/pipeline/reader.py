@@ -17,7 +17,7 @@ from textkit.errors import ImageError, OptionError, TextkitError
 from textkit.images import Array, Source
 from textkit.pipeline.boxes import as_polygons, read_boxes
 from textkit.pipeline.order import into_lines
-from textkit.pipeline.orientation import read_upright
+from textkit.pipeline.orientation import find_upright
 from textkit.pipeline.sharpening import sharpened
 from textkit.pipeline.sighting import Sighting
 from textkit.recognition.constraints import Constraints
@@ -132,7 +132,7 @@ class Reader:
     def sightings(self, image: Array, boxes: list[Array] | None = None) -> list[Sighting]:
         """Every candidate word of an RGB array, with all that the stages saw of it."""
         if boxes is None:
-            found = read_upright(self.recognizer, image, [r.polygon for r in self.detector(image)])
+            found = find_upright(self.detector, self.recognizer, image)
         else:
             found = read_boxes(self.recognizer, image, boxes)
         if not self.upscaler:

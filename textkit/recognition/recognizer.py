@@ -13,6 +13,7 @@ from textkit.recognition import decode
 from textkit.recognition.constraints import Constraints
 from textkit.recognition.decode import Decoder, Evidence
 from textkit.recognition.prepare import Sizing, aspect
+from textkit.recognition.spelling import Speller
 from textkit.results import Reading
 from textkit.runtime.folder import ModelSpec
 from textkit.runtime.runners import Runner, run_by_shape, softmax
@@ -32,6 +33,7 @@ class Recognizer(Stage):
         super().__init__(spec, runner)
         self.sizing = Sizing(**spec.preprocessing)
         self.decoder = Decoder(Charset(spec.charset), spec.decoding.get("calibration", (1, 0)))
+        self.speller = Speller(self.decoder.charset, spec.decoding.get("languages", ()))
         self._by_ctc = spec.decoding["end"] == "ctc"
         self._max_length = spec.decoding.get("max_length", 25)
 
@@ -97,7 +99,7 @@ class Recognizer(Stage):
                 found.append(decode.collapsed(chances))
             else:
                 found.append(decode.until_end(chances, outputs.get("attention")))
-        return found
+        return list(map(self.speller, found))
 
     def _by_windows(self, crop: Array, window_aspect: float) -> Evidence:
         height, width = crop.shape[:2]

@@ -71,7 +71,7 @@ class WordBatches:
 class RecognitionTask:
     def __init__(self, model: ModelConfig, data: DataConfig, seed: int, monitor: str) -> None:
         self.monitor = monitor
-        model.check_decoding(["calibration"])
+        model.check_decoding(["calibration", "languages"])
         spec = model.spec()
         known = Charset(NAMED.get(spec.charset, spec.charset))
         grows = model.grow_charset and known.characters != ALPHANUMERIC
@@ -98,7 +98,8 @@ class RecognitionTask:
             charset=self.charset.characters,
             arguments=spec.arguments | {"classes": len(self.charset)},
             # The starting model's calibration is not kept, as it would not fit the new weights.
-            decoding=model.decoding
+            decoding={"languages": spec.decoding.get("languages", [])}
+            | model.decoding
             | {"end": self.network.decoding, "max_length": self.network.max_length},
         )
         maker, self.made = None, []

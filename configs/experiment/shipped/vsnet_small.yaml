@@ -4,6 +4,8 @@ defaults:
 
 model:
   grow_charset: false
+  decoding:
+    languages: [en, fr, de, es, it, pt, nl]
 task:
   monitor: accuracy
 data:
