@@ -35,6 +35,7 @@ PICTURES = 30
 TEXTS = {
     "lone digits and letters": "[2-9A-HJ-NP-Z]",
     "codes": r"[A-Z]\d[A-Z]-\d[A-Z]\d",
+    "strings of letters": "[A-Z]{3,6}",
     "prices": r"[$€£]\d{1,3}\.\d\d",
 }
 

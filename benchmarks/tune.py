@@ -76,8 +76,8 @@ def detector(given: argparse.Namespace, sets: Sets) -> None:
         stage.thresholds = thresholds
         return list(map(hmean, sets))
 
-    choices = {"score": (0.8, 0.85, 0.9, 0.93), "inside": (0.3, 0.5, 0.7), "min_cells": (2, 5, 8)}
-    search(stage.thresholds, choices | {"end": (0.4, 0.5, 0.6)}, score)
+    choices = {"score": (0.83, 0.85, 0.87, 0.89), "inside": (0.45, 0.55), "min_cells": (2, 5, 8)}
+    search(stage.thresholds, choices | {"end": (0.4, 0.6)}, score)
 
 
 def calibration(given: argparse.Namespace, sets: Sets) -> None:

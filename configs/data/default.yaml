@@ -14,6 +14,6 @@ pattern: null  # a regular expression
 backgrounds: null  # labelled photos; by default, those in `train`
 
 batch_size: 32  # for each process
-augment: true
+augment: true  # false also leaves generated words unblurred
 cache_mb: 1500  # decoded photos kept in memory
 workers: 0

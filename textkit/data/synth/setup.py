@@ -51,7 +51,7 @@ def word_maker(
         sets = [labels for labels, _ in config.open(config.backgrounds)]
     grounds = Grounds(_empty_patches([photo for labels in sets for photo in labels.photos]))
     fonts = FontBook(map(str, listed(config.fonts)), split)
-    return WordMaker(fonts, Texts(characters, words), grounds, max_length)
+    return WordMaker(fonts, Texts(characters, words), grounds, max_length, config.augment)
 
 
 def _is_held_out(word: str) -> bool:

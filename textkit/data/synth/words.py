@@ -31,6 +31,7 @@ class WordMaker:
     texts: Texts = field(default_factory=Texts)
     grounds: Grounds = field(default_factory=Grounds)
     max_length: int = 25
+    degrades: bool = True
 
     def word(self, rng: Random) -> tuple[Array, str]:
         """A crop as a camera and a detector would give it. A few hold no text at all."""
@@ -39,6 +40,8 @@ class WordMaker:
         if rng.random() < 0.08:
             return self.printed(rng)
         image, text, text_height = self.sharp(rng)
+        if not self.degrades:
+            return image, text
         if len(text) > 3 and rng.random() < 0.03:
             image = augment.occluded(image, len(text), rng)
         if rng.random() < 0.85:
