@@ -76,7 +76,7 @@ def detector(given: argparse.Namespace, sets: Sets) -> None:
         stage.thresholds = thresholds
         return list(map(hmean, sets))
 
-    choices = {"score": (0.83, 0.85, 0.87, 0.89), "inside": (0.45, 0.55), "min_cells": (2, 5, 8)}
+    choices = {"score": (0.88, 0.9, 0.92, 0.93, 0.94), "inside": (0.45, 0.55), "min_cells": (2, 5, 8)}
     search(stage.thresholds, choices | {"end": (0.4, 0.6)}, score)
 
 

@@ -22,7 +22,7 @@ class Thresholds:
     shrink: float = 0.25  # as the model was trained: the share of the short side cut off a word
     inside: float = 0.5  # a cell's chance of being in a word
     end: float = 0.5  # an inside cell's chance of being on an end
-    score: float = 0.8  # a region's mean inside chance
+    score: float = 0.9  # the chance that a region's mean inside logit stands for
     overlap: float = 0.3  # the IoU above which two outlines are one word
     min_cells: int = 2
 
@@ -39,11 +39,10 @@ def sigmoid(logits: Array) -> Array:
 
 def decode(logits: Array, offsets: Array, limits: Thresholds) -> list[Region]:
     """(3, h, w) logits and (4, h, w) offsets to regions, in the pixels that the network saw."""
-    inside = sigmoid(logits[0])
-    mask = inside > limits.inside
+    mask = sigmoid(logits[0]) > limits.inside
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=8)
     sizes = stats[:, cv2.CC_STAT_AREA]
-    scores = np.bincount(labels[mask], inside[mask], count) / np.maximum(sizes, 1)
+    scores = sigmoid(np.bincount(labels[mask], logits[0][mask], count) / np.maximum(sizes, 1))
     ends = _voted_ends(labels, logits, offsets, limits.end)
     candidates = []
     for label in np.flatnonzero((scores >= limits.score) & (sizes >= limits.min_cells)):
