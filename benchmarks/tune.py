@@ -76,36 +76,41 @@ def detector(given: argparse.Namespace, sets: Sets) -> None:
         stage.thresholds = thresholds
         return list(map(hmean, sets))
 
-    choices = {"score": (0.88, 0.9, 0.92, 0.93, 0.94), "inside": (0.45, 0.55), "min_cells": (2, 5, 8)}
+    choices = {
+        "score": (0.88, 0.9, 0.92, 0.93, 0.94),
+        "inside": (0.45, 0.55),
+        "min_cells": (2, 5, 8),
+    }
     search(stage.thresholds, choices | {"end": (0.4, 0.6)}, score)
 
 
 def calibration(given: argparse.Namespace, sets: Sets) -> None:
-    """Fit a and b in: confidence = sigmoid(a logit(probability) + b), on the detector's words."""
+    """Fit a, b and c in: confidence = c sigmoid(a logit(probability) + b), on detected words."""
     reader = textkit.Reader(given.detector, given.recognizer, None, threads=1)
-    reader.recognizer.decoder = replace(reader.recognizer.decoder, calibration=(1, 0))
-    pairs = [
-        pair
-        for photos in sets
-        for photo in photos
-        for pair in judged(reader(photo.picture.load(), min_confidence=0.05).words, photo.words)
-    ]
+    reader.recognizer.decoder = replace(reader.recognizer.decoder, calibration=(1, 0, 1))
+    pairs, weights = [], []
+    for photos in sets:  # each counts the same, however many words it has
+        scenes = ((reader(photo.picture.load(), min_confidence=0.05), photo) for photo in photos)
+        own = [pair for scene, photo in scenes for pair in judged(scene.words, photo.words)]
+        pairs, weights = pairs + own, weights + [1000 / len(own)] * len(own)
     chance, right = torch.tensor(pairs, dtype=torch.float64).T
-    line = torch.tensor([1.0, 0.0], dtype=torch.float64, requires_grad=True)
-    optimizer = torch.optim.LBFGS([line], line_search_fn="strong_wolfe")
+    line = torch.tensor([1.0, 0.0, 3.0], dtype=torch.float64, requires_grad=True)
+    optimizer = torch.optim.LBFGS([line], max_iter=100, line_search_fn="strong_wolfe")
 
     def fitted() -> torch.Tensor:
-        return (line[0] * chance.logit(1e-6) + line[1]).sigmoid()
+        return line[2].sigmoid() * (line[0] * chance.logit(1e-6) + line[1]).sigmoid()
 
     def loss() -> torch.Tensor:
         optimizer.zero_grad()
-        (value := torch.nn.functional.binary_cross_entropy(fitted(), right)).backward()
+        value = torch.nn.functional.binary_cross_entropy(fitted(), right, right.new_tensor(weights))
+        value.backward()
         return value
 
     optimizer.step(loss)
     after = list(zip(fitted().tolist(), right.tolist(), strict=True))
     print(f"calibration error: {calibration_error(pairs):.3f}, then {calibration_error(after):.3f}")
-    print("'model.decoding.calibration=[{:.3f},{:.3f}]'".format(*line.tolist()))
+    a, b, c = line.detach()
+    print(f"'model.decoding.calibration=[{a:.3f},{b:.3f},{c.sigmoid():.3f}]'")
 
 
 def reader(given: argparse.Namespace, sets: Sets) -> None:

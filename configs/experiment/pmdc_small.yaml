@@ -13,5 +13,5 @@ optim:
   weight_decay: 0.01
   clip: 0.1
 trainer:
-  minutes: 20
-  validations: 6
+  minutes: 17
+  validations: 4

@@ -71,10 +71,10 @@ def spliced(left: Evidence, right: Evidence, seam: float, reach: float) -> Evide
 
 @dataclass(frozen=True)
 class Decoder:
-    """`calibration` is a and b in: confidence = sigmoid(a logit(probability) + b)."""
+    """`calibration` is a, b and c in: confidence = c sigmoid(a logit(probability) + b)."""
 
     charset: Charset
-    calibration: Sequence[float] = (1.0, 0.0)
+    calibration: Sequence[float] = (1.0, 0.0, 1.0)
 
     @cached_property
     def _other_case(self) -> Array:
@@ -107,6 +107,6 @@ class Decoder:
         if start >= stop:
             return Reading("", 0.0)
         chance = min(max(math.prod(chances) * complete, 1e-9), 1 - 1e-6)
-        slope, shift = self.calibration
-        confidence = 1 / (1 + math.exp(-slope * math.log(chance / (1 - chance)) - shift))
+        slope, shift, top = self.calibration
+        confidence = top / (1 + math.exp(-slope * math.log(chance / (1 - chance)) - shift))
         return Reading(text[start:stop], confidence, tuple(chars[start:stop]))

@@ -32,7 +32,7 @@ class Recognizer(Stage):
     def __init__(self, spec: ModelSpec, runner: Runner) -> None:
         super().__init__(spec, runner)
         self.sizing = Sizing(**spec.preprocessing)
-        self.decoder = Decoder(Charset(spec.charset), spec.decoding.get("calibration", (1, 0)))
+        self.decoder = Decoder(Charset(spec.charset), spec.decoding.get("calibration", (1, 0, 1)))
         self.speller = Speller(self.decoder.charset, spec.decoding.get("languages", ()))
         self._by_ctc = spec.decoding["end"] == "ctc"
         self._max_length = spec.decoding.get("max_length", 25)
