@@ -23,6 +23,7 @@ class Thresholds:
     inside: float = 0.5  # a cell's chance of being in a word
     end: float = 0.5  # an inside cell's chance of being on an end
     score: float = 0.9  # the chance that a region's mean inside logit stands for
+    candidate: float = 0.85  # the lower score that will do if a recogniser vets the region
     overlap: float = 0.3  # the IoU above which two outlines are one word
     min_cells: int = 2
 

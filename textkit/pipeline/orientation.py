@@ -19,7 +19,7 @@ _DISSENT = 0.45  # how much better a word must read, to face another way than it
 
 def find_upright(detector: Detector, recognizer: Recognizer, image: Array) -> list[Sighting]:
     """Find and read the words. A picture that proves to be turned is searched again upright."""
-    found = _read_upright(recognizer, image, [region.polygon for region in detector(image)])
+    found = _read_upright(detector, recognizer, image)
     headings = [
         round(np.angle(complex(*geometry.direction(w.polygon)), True) / 90) % 4 for w in found
     ]
@@ -27,7 +27,7 @@ def find_upright(detector: Detector, recognizer: Recognizer, image: Array) -> li
     if not (quarters := int(votes.argmax())) or votes[quarters] < _TURNED:
         return found
     upright = np.ascontiguousarray(np.rot90(image, quarters))
-    again = _read_upright(recognizer, upright, [region.polygon for region in detector(upright)])
+    again = _read_upright(detector, recognizer, upright)
     if sum(map(_weight, again)) < 0.9 * votes.sum():
         return found
     # One corner after another of the picture is the upright one's top left.
@@ -36,11 +36,9 @@ def find_upright(detector: Detector, recognizer: Recognizer, image: Array) -> li
     return [replace(word, polygon=word.polygon @ turn + origin) for word in again]
 
 
-def _read_upright(
-    recognizer: Recognizer, image: Array, polygons: Sequence[Array]
-) -> list[Sighting]:
+def _read_upright(detector: Detector, recognizer: Recognizer, image: Array) -> list[Sighting]:
     """Read each outline the way up that it, and the words that lie as it does, read best."""
-    polygons = _squared_with_the_rest(polygons)
+    polygons = _squared_with_the_rest([r.polygon for r in detector(image, candidates=True)])
     crops = [Region(polygon, 1).crop(image) for polygon in polygons]
     found = sight(recognizer, polygons, crops)
     for steep in (False, True):
