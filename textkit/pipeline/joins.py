@@ -1,0 +1,58 @@
+"""Mend words that the detector cut in two, as it tends to at a code's hyphen."""
+
+import numpy as np
+
+from textkit import geometry, polygons
+from textkit.images import Array
+from textkit.pipeline.sighting import Sighting, sight
+from textkit.recognition.recognizer import Recognizer
+from textkit.results import Region
+
+_REACH = 0.9  # the widest gap that a mark may fill, as a share of the height
+_TOUCHING = 0.05  # and the widest that is no gap at all
+_MARKS = tuple("-./:,_")
+
+
+def rejoined(recognizer: Recognizer, image: Array, words: list[Sighting]) -> list[Sighting]:
+    """Read close neighbours as one, and join them if that shows a mark, or nothing, between."""
+    pairs = _neighbours(words)
+    outlines = [_spanning(words[left].polygon, words[right].polygon) for left, right, _ in pairs]
+    wholes = sight(recognizer, outlines, [Region(outline, 1).crop(image) for outline in outlines])
+    joined: dict[int, Sighting | None] = {}
+    for (left, right, gap), whole in zip(pairs, wholes, strict=True):
+        parts = words[left].reading, words[right].reading
+        text, (start, end) = whole.reading.text, (part.text for part in parts)
+        inner = len(start.rstrip("".join(_MARKS)))
+        marked = text[inner : inner + 1] in _MARKS and len(text) > inner + 1
+        fits = " " not in text and abs(len(text) - len(start + end)) <= 1
+        sure = whole.reading.confidence > 0.5 * min(part.confidence for part in parts)
+        seamless = gap < _TOUCHING and text == start + end
+        if fits and sure and (marked or seamless) and not {left, right} & joined.keys():
+            joined[left], joined[right] = whole, None
+    kept = (joined.get(index, word) for index, word in enumerate(words))
+    return [word for word in kept if word]
+
+
+def _neighbours(words: list[Sighting]) -> list[tuple[int, int, float]]:
+    """Pairs that touch, or are close and have a digit, with the gap as a share of the height."""
+    legible = [n for n, w in enumerate(words) if len(w.polygon) == 4 and w.reading.confidence > 0.1]
+    if len(legible) < 2:
+        return []
+    outlines = [words[index].polygon for index in legible]
+    reaching = [geometry.padded(outline, 0, -0.3, _REACH, -0.3) for outline in outlines]
+    firsts, seconds, *_ = polygons.overlaps(polygons.shapes(reaching), polygons.shapes(outlines))
+    pairs = []
+    for first, second in zip(firsts[firsts != seconds], seconds[firsts != seconds], strict=True):
+        a, b, left, right = outlines[first], outlines[second], legible[first], legible[second]
+        height, forward = geometry.size(a)[1], geometry.direction(a)
+        step = (b[0] + b[3] - a[1] - a[2]) / 2 / max(height, 1)
+        gap, drop = float(step @ forward), abs(step @ (-forward[1], forward[0]))
+        in_line = drop < 0.25 and gap > -0.6 and forward @ geometry.direction(b) > 0.95
+        has_digit = any(map(str.isdigit, words[left].reading.text + words[right].reading.text))
+        if in_line and gap < (_REACH if has_digit else _TOUCHING):
+            pairs.append((left, right, gap))
+    return pairs
+
+
+def _spanning(left: Array, right: Array) -> Array:
+    return np.array([left[0], right[1], right[2], left[3]])
