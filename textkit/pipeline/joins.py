@@ -9,7 +9,7 @@ from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
 
 _REACH = 0.9  # the widest gap that a mark may fill, as a share of the height
-_TOUCHING = 0.05  # and the widest that is no gap at all
+_TOUCHING = 0.2  # and the widest that may be no space
 _MARKS = tuple("-./:,_")
 
 

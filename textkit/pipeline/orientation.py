@@ -13,7 +13,7 @@ from textkit.pipeline.sighting import Sighting, sight
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
 
-_SURE = 0.6  # a level word that reads this well is not tried upside down
+_SURE = 0.4  # a level word that reads this well is not tried upside down
 _TURNED = 1.0  # the least evidence, as `_weight` counts it, that a whole picture is turned
 _DISSENT = 0.45  # how much better a word must read, to face another way than its fellows
 

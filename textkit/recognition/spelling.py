@@ -75,11 +75,14 @@ class Speller:
         if math.prod(letters.max(1).tolist()) > 1 - 1 / _MOST:
             return np.ones_like(chances)
         words, favour = _vocabulary(self._languages, self._alphabet)[len(letters)]
-        possible = letters > letters.max(1, keepdims=True) / _MOST
-        surest, *others = possible.sum(1).argsort().tolist()
-        kept = np.flatnonzero(possible[surest].take(words[surest]))
+        # A word drops out once it trails the best letters by more than any favour could make up.
+        relative = letters / letters.max(1, keepdims=True)
+        surest, *others = relative.sum(1).argsort().tolist()
+        kept = np.flatnonzero((relative[surest] > 1 / _MOST).take(words[surest]))
+        share = relative[surest].take(words[surest].take(kept))
         for place in others:
-            kept = kept[possible[place].take(words[place].take(kept))]
+            share = share * relative[place].take(words[place].take(kept))
+            kept, share = kept[close := share > 1 / _MOST], share[close]
         places, spelt = np.arange(len(letters))[:, None], words[:, kept]
         weights = favour[kept] * letters[places, spelt].prod(0)
         added = np.zeros(letters.shape)
