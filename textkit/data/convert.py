@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from textkit.data.formats import open_labels
-from textkit.data.formats.writing import icdar_line, paddleocr_line
+from textkit.data.label_lines import icdar_line, paddleocr_line
 from textkit.data.samples import Annotation, Crop, LabelSet, Photo, PhotoCrop, Picture
 from textkit.errors import LabelError, OptionError
 from textkit.images import Array, open_image, orientation

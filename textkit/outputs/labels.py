@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from textkit import geometry
-from textkit.data.formats.writing import icdar_line, paddleocr_line
+from textkit.data.label_lines import icdar_line, paddleocr_line
 from textkit.images import Array, open_image, orientation
 from textkit.outputs.result import Result
 
