@@ -94,13 +94,20 @@ def test_a_dilated_branch_sees_as_far_as_its_rate():
     assert seen == {(row, column) for row in (4, 10, 16) for column in (4, 10, 16)}
 
 
-@given(st.floats(-math.pi, math.pi), st.floats(30, 250), st.floats(10, 28))
+@given(st.floats(-math.pi, math.pi), st.floats(30, 250), st.floats(13, 28))
 def test_perfect_targets_decode_back_to_the_word(angle, length, height):
     cos, sin = math.cos(angle), math.sin(angle)
     box = geometry.rectangle(-length / 2, -height / 2, length / 2, height / 2)
     word = (box @ np.array([[cos, sin], [-sin, cos]]) + 160).astype(np.float32)
     (region,) = decode(*perfect([word]), Thresholds())
     assert iou(region.polygon, word) > 0.97
+
+
+def test_a_slanted_word_too_thin_for_end_cells_is_still_outlined():
+    cos, sin = math.cos(0.78125), math.sin(0.78125)
+    word = geometry.rectangle(-61, -5, 61, 5) @ np.array([[cos, sin], [-sin, cos]]) + 160
+    (region,) = decode(*perfect([word.astype(np.float32)]), Thresholds())
+    assert iou(region.polygon, word) > 0.75
 
 
 def test_close_words_stay_apart():

@@ -109,7 +109,8 @@ def test_fine_tuning_adds_characters_and_keeps_the_known_ones(cli, tmp_path):
 
 def test_fine_tuning_never_ends_worse_than_it_began(cli, words):
     options = f"data.train={words}", f"data.val={words}", "optim.lr=0.3", "data.batch_size=4"
-    cli("train", "experiment=finetune_recognition", *options, "trainer.max_steps=3", "name=a")
+    options += "trainer.max_steps=3", "trainer.validations=1"
+    cli("train", "experiment=finetune_recognition", *options, "name=a")
     accuracy = metrics("runs/a", "val/exact")
     assert accuracy[3] < accuracy[0]
     best, shipped = (
