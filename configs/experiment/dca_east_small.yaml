@@ -6,7 +6,7 @@ name: dca_east_small
 model:
   architecture: dca_east_small
 data:
-  synthetic: 0.18
+  synthetic: 0.2
   batch_size: 16
 optim:
   lr: 2.0e-3

@@ -6,7 +6,7 @@ name: vsnet_small
 model:
   architecture: vsnet_small
 data:
-  synthetic: 0.68
+  synthetic: 0.7
   batch_size: 128
 optim:
   lr: 3.0e-3

@@ -1,5 +1,6 @@
 """`textkit data`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ import click
 from textkit.cli import options
 
 if TYPE_CHECKING:
-    from textkit.data.samples import LabelSet
+    from textkit.data.samples import Crop, LabelSet
 
 _TASKS = ("recognition", "detection", "sr")
 
@@ -84,15 +85,23 @@ def convert(data: Path, to: str, output: Path, **columns: Any) -> None:
 @command.command()
 @click.argument("data", type=options.PATH)
 @click.option("--output", "-o", type=options.FOLDER, required=True, help="A new folder.")
-def crop(data: Path, output: Path) -> None:
+@click.option(
+    "--detector", metavar="MODEL", help="Cut by this detector's outlines, its false ones too."
+)
+def crop(data: Path, output: Path, detector: str | None) -> None:
     """Cut the words out of labelled photos, straightened, with a gt.txt."""
     from textkit.data.convert import new_folder, write_crops
 
     labels = _open(data, None, None)
-    labels.labelled_photos()
-    words = labels.readable_words()
-    write_crops(words, new_folder(output))
-    click.echo(f"{len(words)} crops in {output}")
+    photos = labels.labelled_photos()
+    words: Iterable[Crop] = labels.readable_words()
+    if detector:
+        from textkit.detection.crops import detected_crops
+        from textkit.detection.detector import Detector
+
+        model = Detector.load(detector)
+        words = (word for photo in photos for word in detected_crops(model, photo))
+    click.echo(f"{write_crops(words, new_folder(output))} crops in {output}")
 
 
 @command.command()

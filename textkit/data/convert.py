@@ -54,8 +54,9 @@ def write_photos(photos: Iterable[Photo], folder: Path, format_: str) -> None:
                 file.write(paddleocr_line(name, words))
 
 
-def write_crops(crops: Iterable[Crop], folder: Path) -> None:
+def write_crops(crops: Iterable[Crop], folder: Path) -> int:
     """A `gt.txt` list, which is PaddleOCR's format for crops too; pairs go in `lr/` and `hr/`."""
+    number = 0
     with (folder / "gt.txt").open("w", encoding="utf-8") as file:
         for number, crop in enumerate(crops, 1):
             content, suffix = _crop_bytes(crop)
@@ -68,6 +69,7 @@ def write_crops(crops: Iterable[Crop], folder: Path) -> None:
                 (folder / place).parent.mkdir(exist_ok=True)
                 (folder / place).write_bytes(content)
             file.write(f"{name}\t{crop.text}\n")
+    return number
 
 
 def _write_lmdb(crops: Iterable[Crop], folder: Path) -> None:

@@ -19,8 +19,8 @@ def pair_of(crop: Crop, rng: Random, width: int = 64, height: int = 16) -> Pair:
     """A crop's own pair at the given small size, or one made from its sharp picture."""
     sharp = geometry.resize(crop.load(), 2 * width, 2 * height)
     if crop.low:
-        return Pair(geometry.resize(crop.low.load(), width, height), sharp, crop.text)
-    return Pair(augment.low_resolution(sharp, rng), sharp, crop.text)
+        return Pair(geometry.resize(crop.low.load(), width, height), sharp, crop.reading)
+    return Pair(augment.low_resolution(sharp, rng), sharp, crop.reading)
 
 
 def varied_pair(crop: Crop, rng: Random, width: int, height: int) -> Pair:
@@ -28,7 +28,7 @@ def varied_pair(crop: Crop, rng: Random, width: int, height: int) -> Pair:
         sharp = geometry.resize(
             augment.recoloured(crops.boxed(crop, rng), rng), 2 * width, 2 * height
         )
-        return Pair(augment.low_resolution(sharp, rng), sharp, crop.text)
+        return Pair(augment.low_resolution(sharp, rng), sharp, crop.reading)
     low, sharp, text = pair_of(crop, rng, width, height)
     if rng.random() < 0.35:  # real pairs from one camera are seldom blurred enough
         low = augment.blurred(low, rng.uniform(0.4, 1.1), rng)

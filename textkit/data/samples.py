@@ -11,6 +11,7 @@ from textkit.errors import ImageError, LabelError
 from textkit.images import Array, load_image, load_stored
 
 UNREADABLE = "###"
+NO_TEXT = "<no text>"  # the label of a crop that shows none; an empty one may be an oversight
 
 
 class Stored(Protocol):
@@ -70,6 +71,11 @@ class Crop:
 
     def load(self) -> Array:
         return self.picture.load()
+
+    @property
+    def reading(self) -> str:
+        """What a recogniser should give."""
+        return "" if self.text == NO_TEXT else self.text
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

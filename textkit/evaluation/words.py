@@ -37,9 +37,9 @@ def score_recognition(recognizer: Recognizer, labels: LabelSet, occlude: bool = 
     for chunk in _chunks(labels.readable_words()):
         images = [occluded(c.load(), c.text, rng) if occlude else c.load() for rng, c in chunk]
         readings, crops = recognizer(images), [crop for _, crop in chunk]
-        sums.update(reading_metrics.sums([r.text for r in readings], [c.text for c in crops]))
+        sums.update(reading_metrics.sums([r.text for r in readings], [c.reading for c in crops]))
         for image, crop, reading in zip(images, crops, readings, strict=True):
-            if not is_right(reading.text, crop.text):
+            if not is_right(reading.text, crop.reading):
                 caption = f"{crop.text!r} read as {reading.text!r}, {reading.confidence:.2f}"
                 score.note(Mistake(reading.confidence, caption, partial(np.asarray, image)))
     score.count, score.figures = int(sums["count"]), reading_metrics.figures(sums)

@@ -14,7 +14,7 @@ from torch import Tensor
 from textkit.charset import ALPHANUMERIC, NAMED, Charset, fold
 from textkit.data import crops
 from textkit.data.mixing import DataConfig, Mix, mix_sets
-from textkit.data.samples import Crop, LabelSet
+from textkit.data.samples import NO_TEXT, Crop, LabelSet
 from textkit.data.synth.setup import own_words, word_maker
 from textkit.data.synth.words import WordMaker
 from textkit.images import Array
@@ -56,7 +56,7 @@ class WordBatches:
         if self.maker and (not self.real.pools or rng.random() < self.config.synthetic):
             return self.maker.word(rng)
         crop = self.real.draw(rng)
-        return crops.augmented(crop, rng) if self.config.augment else crop.load(), crop.text
+        return crops.augmented(crop, rng) if self.config.augment else crop.load(), crop.reading
 
     def _collate(self, words: list[tuple[Array, str]], rng: Random) -> tuple[Array, Array]:
         ratio = float(np.mean([aspect(image) for image, _ in words]))
@@ -79,9 +79,11 @@ class RecognitionTask:
         seen = set("".join(own_words(data)))
 
         def objection(crop: Crop, training: bool) -> str | None:
-            text = spelled(crop.text, known.characters)
-            if reason := crops.objection(crop) or (None if text else "with an empty label"):
+            text = spelled(crop.reading, known.characters)
+            if reason := crops.objection(crop):
                 return reason
+            if not text and crop.text != NO_TEXT:
+                return "with an empty label"
             if training and len(text) > longest:
                 return f"over {longest} characters (model.arguments.max_length)"
             if training and not grows and known.missing(text):
@@ -134,7 +136,7 @@ class RecognitionTask:
         }
 
     def validate(self, shard: slice) -> dict[str, float]:
-        words = [(crop.load(), crop.text) for crop in self.real.val[shard]] + self.made[shard]
+        words = [(crop.load(), crop.reading) for crop in self.real.val[shard]] + self.made[shard]
         recognizer = Recognizer(self.spec, TorchRunner(self.network))
         readings = recognizer([image for image, _ in words])
         truths = [spelled(text, self.charset.characters) for _, text in words]

@@ -35,7 +35,7 @@ class SceneMaker:
     words: WordMaker
 
     def scene(self, rng: Random, width: int, height: int) -> Labelled:
-        if rng.random() < 0.25:
+        if rng.random() < 0.3:
             image, labels = self.page(rng, width, height)
             return (augment.noisy(image, rng) if rng.random() < 0.4 else image), labels
         image, labels = self.signs(rng, width, height)
@@ -126,12 +126,16 @@ class SceneMaker:
         """One to three rows of one to three words, in one font."""
         first, font = self.words.phrase(rng)
         tracking, spare = random_tracking(rng), first.split()
+        draw = self.words.texts.token
+        if not self.words.texts.words and rng.random() < 0.35:
+            draw, spare = self.words.texts.awkward, [self.words.texts.awkward(rng), *spare]
+            spare = spare[:1] if font.can_draw(spare[0]) else spare[1:]
         space = EM * rng.uniform(0.3, 0.6) + 2.5 * max(tracking, 0)
         placed, y = [], 0.0
         for _ in range(rng.choice((1, 1, 2, 3))):
             x = rng.uniform(0, 30)
             for _ in range(rng.choice((1, 1, 2, 3))):
-                text = spare.pop(0) if spare else self.words.texts.token(rng).split()[0]
+                text = spare.pop(0) if spare else draw(rng).split()[0]
                 if font.can_draw(text):
                     ink = typeset(text, font, tracking)
                     ascent = -min(font.glyph(char).top for char in text)

@@ -65,10 +65,15 @@ class Texts:
             return rng.choice(self.words)
         kinds = (self.word, self._punctuated, _number, _code, self._noise, self._single, self._link)
         while True:
-            text = rng.choices(kinds, (63, 9, 9, 7, 7, 3, 2))[0](rng)
+            text = rng.choices(kinds, (59, 10, 9, 8, 7, 3, 4))[0](rng)
             for form in (text, text.lower()):
                 if self._known.issuperset(form):
                     return form
+
+    def awkward(self, rng: Random) -> str:
+        """A token that a detector is apt to miss, or to cut at a mark."""
+        text = rng.choice((self._single, self._single, _code, _code, self._punctuated, _number))(rng)
+        return text if not self.words and self._known.issuperset(text) else self.token(rng)
 
     def word(self, rng: Random) -> str:
         foreign = rng.random() < 0.14
@@ -86,7 +91,8 @@ class Texts:
             return self.token(rng)
         words = _english()[0]
         word = words[int(len(words) ** rng.random()) - 1]
-        word = word.capitalize() if rng.random() < 0.15 else word
+        is_pronoun = word.partition("'")[0] == "i"
+        word = word.capitalize() if is_pronoun or rng.random() < 0.15 else word
         word += rng.choice(",,,...;:!?") if rng.random() < 0.15 else ""
         return word if self._known.issuperset(word) else self.token(rng)
 

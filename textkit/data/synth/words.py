@@ -37,7 +37,7 @@ class WordMaker:
         """A crop as a camera and a detector would give it. A few hold no text at all."""
         if not self.texts.words and rng.random() < 0.025:
             return self._no_text(rng), ""
-        if rng.random() < 0.08:
+        if rng.random() < 0.13:
             return self.printed(rng)
         image, text, text_height = self.sharp(rng)
         if not self.degrades:
@@ -98,15 +98,16 @@ class WordMaker:
 
     def phrase(self, rng: Random, prose: bool = False) -> tuple[str, Font]:
         """A word, or now and then several on one or two rows, and a font that can draw it."""
+        draw = self.texts.prose if prose else self.texts.token
         for _ in range(200):
-            text = self.texts.prose(rng) if prose else self.texts.token(rng)
+            text = draw(rng)
             layout = rng.random()
             if self.texts.words:
                 text = text.replace(" ", "\n", 1) if layout < 0.25 else text
-            elif " " in self.texts.characters and layout < 0.075:
-                count = 1 if layout < 0.03 else rng.randint(1, 2)
-                others = [self.texts.token(rng) for _ in range(count)]
-                text = ("\n" if layout < 0.03 else " ").join([text, *others])
+            elif " " in self.texts.characters and layout < 0.12:
+                count = 1 if layout < 0.045 else rng.randint(1, 3)
+                others = [draw(rng) for _ in range(count)]
+                text = ("\n" if layout < 0.045 else " ").join([text, *others])
             fits = len(text) <= self.max_length
             if fits and (font := self.fonts.choose(rng, text.replace("\n", ""))):
                 return text, font
