@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -76,3 +77,28 @@ def test_mistaken_constraints_are_explained():
 def test_scoring_ignores_case_and_punctuation_but_not_other_scripts():
     assert is_right("hello", "HELLO!") and is_right("ΟΔΟΣ", "οδός")
     assert not is_right("", "οδός") and not is_right("hallo", "hello")
+
+
+def two_heads(steps, frames):
+    """Outputs whose heads give these classes, the first less surely; frames lie on two rows."""
+    attention = np.eye(6)[: len(steps)].reshape(-1, 2, 3)
+    return {"logits": 2 * np.eye(3)[steps], "attention": attention, "frames": 9 * np.eye(3)[frames]}
+
+
+def test_two_heads_that_count_alike_are_averaged():
+    (evidence,) = decode.readings(two_heads([1, 1, 0], [1, 0, 2, 0, 0, 0]), False)
+    doubtful = np.exp(2) / (np.exp(2) + 2)
+    assert evidence.classes.tolist() == [1, 2]
+    assert evidence.probabilities[1, 1] == pytest.approx(doubtful / 2, abs=1e-3)
+
+
+def test_two_heads_that_count_apart_give_a_reading_each():
+    steps, frames = decode.readings(two_heads([1, 0], [1, 0, 0, 0, 2, 0]), False)
+    assert (steps.classes.tolist(), frames.classes.tolist()) == ([1], [1, 2])
+    assert frames.places == pytest.approx([1 / 6, 1 / 2]) and len(frames.attention) == 2
+
+
+def test_windows_are_not_joined_askew_at_a_double_letter():
+    left = replace(seen("hall"), places=np.array([0.1, 0.3, 0.48, 0.52]))
+    right = replace(seen("alls"), places=np.array([0.3, 0.515, 0.55, 0.7]))
+    assert read(decode.spliced(left, right, 0.5, 0.05)).text == "halls"

@@ -1,8 +1,8 @@
 """From a network's logits to a reading, whether it ends words by EOS or by CTC."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from textkit.charset import Charset
 from textkit.images import Array
 from textkit.results import Char, Reading
+from textkit.runtime.runners import softmax
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,50 @@ def until_end(probabilities: Array, attention: Array | None) -> Evidence:
     return Evidence(probabilities[:length], places, complete, attention[:length])
 
 
-def collapsed(probabilities: Array) -> Evidence:
-    """CTC's best path through (frames, classes): the surest frame of each run of a character."""
+def collapsed(probabilities: Array, rows: int = 1) -> Evidence:
+    """CTC's best path through (frames, classes): the surest frame of each run of a character.
+
+    The frames cross the crop once for each of its `rows`.
+    """
     path = probabilities.argmax(1)
     runs = np.split(np.arange(len(path)), np.flatnonzero(np.diff(path)) + 1)
     frames = np.array(
         [run[probabilities[run].max(1).argmax()] for run in runs if path[run[0]]], int
     )
     gaps = probabilities[path == 0, 0]
-    return Evidence(probabilities[frames], (frames + 0.5) / len(path), float(gaps.min(initial=1)))
+    places = (frames + 0.5) * rows / len(path) % 1
+    return Evidence(probabilities[frames], places, float(gaps.min(initial=1)))
+
+
+def readings(outputs: Mapping[str, Array], by_ctc: bool) -> list[Evidence]:
+    """What one crop's outputs say: one reading, or two where two heads count its length apart."""
+    if by_ctc:
+        return [collapsed(softmax(outputs["logits"]))]
+    steps = until_end(softmax(outputs["logits"]), outputs.get("attention"))
+    if "frames" not in outputs or steps.attention is None:
+        return [steps]
+    frames = collapsed(softmax(outputs["frames"]), steps.attention.shape[1])
+    if len(frames.places) == len(steps.places):
+        return [replace(steps, probabilities=(steps.probabilities + frames.probabilities) / 2)]
+    if not steps.places.size:
+        return [steps, frames]
+    nearest = np.abs(frames.places[:, None] - steps.places).argmin(1)
+    return [steps, replace(frames, attention=steps.attention[nearest])]
 
 
 def spliced(left: Evidence, right: Evidence, seam: float, reach: float) -> Evidence:
     """Join two overlapping windows' readings, whose places are on one scale, near `seam`.
 
-    They are joined at a character that both saw within `reach` of the same place, if there is one.
+    They are joined at a character that both saw within `reach` of the same place, if there is one,
+    and by preference at one whose neighbours agree too: a double letter could be matched askew.
     """
     apart = np.abs(left.places[:, None] - right.places)
     same = (left.classes[:, None] == right.classes) & (apart < reach)
     if same.any():
-        cost = np.where(same, np.abs(right.places - seam) + 4 * apart, np.inf)
+        padded = np.pad(same, 1).astype(int)
+        agreeing = padded[:-2, :-2] + padded[2:, 2:]
+        cost = np.abs(right.places - seam) + 4 * apart - 4 * reach * agreeing
+        cost = np.where(same, cost, np.inf)
         stop, start = np.unravel_index(cost.argmin(), cost.shape)
     else:
         stop, start = (left.places < seam).sum(), (right.places < seam).sum()
@@ -94,7 +119,7 @@ class Decoder:
         )
 
     def chance(self, evidence: Evidence) -> float:
-        """The network's own probability for its likeliest reading, before calibration."""
+        """The probability of the likeliest reading, before calibration."""
         return math.prod(self._chances(evidence)) * evidence.complete
 
     def best(self, evidence: Evidence) -> Reading:

@@ -12,6 +12,7 @@ class RecognitionNetwork(Network):
     """`forward` maps (B, 3, H, W) RGB in 0..1 to a dict.
 
     "logits" is (B, steps, classes). "attention", where there is one, is (B, steps, rows, columns).
+    "frames", beside attention, is a CTC head's (B, rows x columns, classes) second opinion.
     Class 0 ends the word where `decoding` is "eos", and is the blank where it is "ctc".
     """
 

@@ -16,12 +16,13 @@ from textkit.recognition.prepare import Sizing, aspect
 from textkit.recognition.spelling import Speller
 from textkit.results import Reading
 from textkit.runtime.folder import ModelSpec
-from textkit.runtime.runners import Runner, run_by_shape, softmax
+from textkit.runtime.runners import Runner, run_by_shape
 from textkit.runtime.stage import Stage
 
 _TALL = 0.6  # a crop with a smaller aspect may hold a word on its side
 _LONG = 9  # and one with a larger aspect is read a window at a time
 _WINDOW, _OVERLAP = 6.0, 0.4
+_ROOMY = 1.3  # a window is stretched, or a narrow double letter would be read as one
 _FULL = 0.8  # as is one whose reading takes this share of the network's steps
 _DOUBTFUL = 0.03, 0.75  # below these chances a crop is hardly text, and above them hardly wrong
 
@@ -75,14 +76,14 @@ class Recognizer(Stage):
                 found[index] = self._by_windows(crop, 0.6 * aspect(crop))
         return [found[index] for index in range(len(crops))]
 
-    def _run(self, crops: Sequence[Array]) -> list[Evidence]:
+    def _run(self, crops: Sequence[Array], stretch: float = 1) -> list[Evidence]:
         """A doubtful crop is seen again, wider and in negative, and the surer reading stands."""
-        found, (least, most) = self._look(crops, 1), _DOUBTFUL
+        found, (least, most) = self._look(crops, stretch), _DOUBTFUL
         chances = list(map(self.decoder.chance, found))
         doubtful = [
             i for i, item in enumerate(found) if item.places.size and least < chances[i] < most
         ]
-        again = self._look([255 - crops[index] for index in doubtful], 1.3)
+        again = self._look([255 - crops[index] for index in doubtful], 1.3 * stretch)
         for index, item in zip(doubtful, again, strict=True):
             if self.decoder.chance(item) > chances[index] and item.places.size:
                 found[index] = item
@@ -94,19 +95,16 @@ class Recognizer(Stage):
         )
         found = []
         for outputs in run_by_shape(self.runner, ({"images": image} for image in sized)):
-            chances = softmax(outputs["logits"])
-            if self._by_ctc:
-                found.append(decode.collapsed(chances))
-            else:
-                found.append(decode.until_end(chances, outputs.get("attention")))
-        return list(map(self.speller, found))
+            first, *other = map(self.speller, decode.readings(outputs, self._by_ctc))
+            found.append(max(first, *other, key=self.decoder.chance) if other else first)
+        return found
 
     def _by_windows(self, crop: Array, window_aspect: float) -> Evidence:
         height, width = crop.shape[:2]
         window = min(width, max(round(window_aspect * height), width // 400))
         count = math.ceil((width - window) / (window * (1 - _OVERLAP))) + 1
         starts = np.linspace(0, width - window, count).round().astype(int)
-        seen = self._run([crop[:, start : start + window] for start in starts])
+        seen = self._run([crop[:, start : start + window] for start in starts], _ROOMY)
         whole, *rest = (
             replace(item, places=(start + item.places * window) / width, attention=None)
             for start, item in zip(starts, seen, strict=True)

@@ -57,8 +57,8 @@ class Speller:
         self._charset, self._languages = charset, tuple(languages)
         lower = [ord(c.lower()[0]) if c.isalpha() else 0 for c in charset.characters]
         points, self._letter_of_class = np.unique([0, *lower], return_inverse=True)
-        self._merge = np.eye(len(points), dtype=np.float32)[self._letter_of_class]
-        self._merge[:, 0] = 0  # letter 0 stands for all that is not a letter of this model
+        self._by_letter = self._letter_of_class.argsort(kind="stable")
+        self._firsts = np.searchsorted(self._letter_of_class[self._by_letter], range(len(points)))
         self._alphabet = tuple(points.tolist())
 
     def __call__(self, evidence: Evidence) -> Evidence:
@@ -71,7 +71,8 @@ class Speller:
 
     def _gains(self, chances: Array) -> Array:
         """For one word's (letters, classes) probabilities, each one's posterior over itself."""
-        letters = chances @ self._merge
+        letters = np.add.reduceat(chances[:, self._by_letter], self._firsts, 1)
+        letters[:, 0] = 0  # letter 0 stands for all that is not a letter of this model
         if math.prod(letters.max(1).tolist()) > 1 - 1 / _MOST:
             return np.ones_like(chances)
         words, favour = _vocabulary(self._languages, self._alphabet)[len(letters)]

@@ -141,7 +141,7 @@ class VSNet(RecognitionNetwork):
 
     def forward(self, images: Tensor, steps: int | None = None) -> dict[str, Tensor]:
         """`steps` stops after the first so many characters, which do not depend on the rest."""
-        cells, position, rows, _ = self._encode(images)
+        cells, position, rows, frames = self._encode(images)
         indexes = torch.arange(steps or self.max_length + 1, device=images.device)
         features, attention = self._read(cells, position, indexes, rows)
         last = list(features)[-1]
@@ -149,7 +149,7 @@ class VSNet(RecognitionNetwork):
         return {
             "logits": self.classifiers[last](features[last]),
             "attention": first.reshape(first.shape[0], first.shape[1], rows, -1),
-        }
+        } | ({} if frames is None else {"frames": frames})
 
     def branch_logits(self, images: Tensor) -> dict[str, Tensor]:
         """What the visual, the semantic and the fused features each read."""
