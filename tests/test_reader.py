@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 import pytest
 from helpers import ROOT, SIGN_TEXT, crop, lettering, python, sign
-from PIL import Image, ImageFilter
+from PIL import Image, ImageFilter, ImageFont
 from rapidfuzz.distance import Levenshtein
 
 import textkit
 from textkit import Scene, Word, geometry
+from textkit.pipeline.joins import rejoined
 from textkit.pipeline.order import into_lines
 from textkit.pipeline.sharpening import sharpened
 from textkit.sr.rule import Rule
@@ -90,6 +91,19 @@ def test_a_long_address_is_read_whole(reader):
 
 def test_a_code_keeps_its_hyphen_and_neighbouring_words_their_space(reader):
     assert reader(ROOT / "examples/sample.jpg").lines[-1].text == "K7X-049 Tickets"
+
+
+@pytest.mark.parametrize("mark", ["-", " "])
+def test_a_word_cut_in_three_is_joined_at_its_marks_and_never_at_spaces(reader, mark):
+    parts, font = ["LEFT", "HAND", "DRIVE"], ImageFont.load_default(36)
+    starts = [20 + font.getlength("".join(p + mark for p in parts[:n])) for n in range(3)]
+    boxes = [
+        geometry.rectangle(x, 26, x + font.getlength(p), 58)
+        for x, p in zip(starts, parts, strict=True)
+    ]
+    image = np.asarray(lettering((400, 80), [(mark.join(parts), (20, 20))]))
+    words = rejoined(reader.recognizer, image, reader.sightings(image, boxes))
+    assert [word.reading.text for word in words] == mark.join(parts).split()
 
 
 def test_boxes_give_one_word_each_in_order(reader):

@@ -10,12 +10,29 @@ from textkit.results import Region
 
 _REACH = 0.9  # the widest gap that a mark may fill, as a share of the height
 _TOUCHING = 0.2  # and the widest that may be no space
-_MARKS = tuple("-./:,_")
+_MARKS = tuple("-./:,_'@=&")
+_ROUNDS = 3  # each joins pairs, so a word may be in up to eight parts
 
 
 def rejoined(recognizer: Recognizer, image: Array, words: list[Sighting]) -> list[Sighting]:
     """Read close neighbours as one, and join them if that shows a mark, or nothing, between."""
-    pairs = _neighbours(words)
+    fresh = list(range(len(words)))
+    for _ in range(_ROUNDS):
+        if fresh:
+            words, fresh = _join_pairs(recognizer, image, words, set(fresh))
+    return words
+
+
+def _join_pairs(
+    recognizer: Recognizer, image: Array, words: list[Sighting], fresh: set[int]
+) -> tuple[list[Sighting], list[int]]:
+    """Try the pairs that have a `fresh` word. Gives all the words, and which of them are new."""
+    pairs = [
+        (left, right, gap)
+        for left, right, gap in _neighbours(words)
+        if {left, right} & fresh
+        and (gap < _TOUCHING or _may_be_marked(image, words[left], words[right]))
+    ]
     outlines = [_spanning(words[left].polygon, words[right].polygon) for left, right, _ in pairs]
     wholes = sight(recognizer, outlines, [Region(outline, 1).crop(image) for outline in outlines])
     joined: dict[int, Sighting | None] = {}
@@ -29,12 +46,23 @@ def rejoined(recognizer: Recognizer, image: Array, words: list[Sighting]) -> lis
         seamless = gap < _TOUCHING and text == start + end
         if fits and sure and (marked or seamless) and not {left, right} & joined.keys():
             joined[left], joined[right] = whole, None
-    kept = (joined.get(index, word) for index, word in enumerate(words))
-    return [word for word in kept if word]
+    old = [word for index, word in enumerate(words) if index not in joined]
+    new = [word for word in joined.values() if word]
+    return old + new, list(range(len(old), len(old) + len(new)))
+
+
+def _may_be_marked(image: Array, left: Sighting, right: Sighting) -> bool:
+    """Whether a pair has a digit, as codes do, or ink in its gap. To read every pair is slow."""
+    if any(map(str.isdigit, left.reading.text + right.reading.text)):
+        return True
+    a, b = left.polygon, right.polygon
+    gap = geometry.straighten(image, np.array([a[1], b[0], b[3], a[2]]), 32)
+    middle = gap[:, gap.shape[1] // 3 : gap.shape[1] - gap.shape[1] // 3]
+    return bool(np.ptp(middle[..., 1]) > 0.5 * np.ptp(left.crop[..., 1]))
 
 
 def _neighbours(words: list[Sighting]) -> list[tuple[int, int, float]]:
-    """Pairs that touch, or are close and have a digit, with the gap as a share of the height."""
+    """Pairs that are close and in line, with the gap as a share of the height."""
     legible = [n for n, w in enumerate(words) if len(w.polygon) == 4 and w.reading.confidence > 0.1]
     if len(legible) < 2:
         return []
@@ -48,8 +76,7 @@ def _neighbours(words: list[Sighting]) -> list[tuple[int, int, float]]:
         step = (b[0] + b[3] - a[1] - a[2]) / 2 / max(height, 1)
         gap, drop = float(step @ forward), abs(step @ (-forward[1], forward[0]))
         in_line = drop < 0.25 and gap > -0.6 and forward @ geometry.direction(b) > 0.95
-        has_digit = any(map(str.isdigit, words[left].reading.text + words[right].reading.text))
-        if in_line and gap < (_REACH if has_digit else _TOUCHING):
+        if in_line and gap < _REACH:
             pairs.append((left, right, gap))
     return pairs
 

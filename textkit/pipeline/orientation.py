@@ -8,7 +8,6 @@ import numpy as np
 from textkit import geometry
 from textkit.detection.detector import Detector
 from textkit.images import Array
-from textkit.pipeline.joins import rejoined
 from textkit.pipeline.sighting import Sighting, sight
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
@@ -47,7 +46,7 @@ def _read_upright(detector: Detector, recognizer: Recognizer, image: Array) -> l
         group = _settled(recognizer, [found[index] for index in members], steep)
         for index, sighting in zip(members, group, strict=True):
             found[index] = sighting
-    return rejoined(recognizer, image, found)
+    return found
 
 
 def _is_steep(polygon: Array) -> bool:
