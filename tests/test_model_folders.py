@@ -12,6 +12,7 @@ import textkit
 from textkit import ModelError, Recognizer
 from textkit.runtime.export import to_onnx
 from textkit.runtime.folder import SHIPPED, ModelSpec, shipped_names, weights_hash
+from textkit.runtime.rounding import rounded_kernels
 from textkit.runtime.runners import TorchRunner, import_onnxruntime
 from textkit.runtime.weights import load_network
 
@@ -54,6 +55,25 @@ def test_a_fine_tuned_detector_is_int8_and_cannot_saturate(cli, tmp_path):
         largest = max(np.abs(w.astype(int)).max() for w in weights if w.dtype == np.int8)
         assert is_int8(graph) and 2 * 255 * largest < 2**15  # AVX2 adds pairs in 16 bits
         assert textkit.Reader(detector=folder)(sign()).text == SIGN_TEXT
+
+
+def test_int8_changes_no_kernel_of_a_detector_trained_with_rounding(cli, tmp_path):
+    options = f"data.train={photo_set(tmp_path / 'set')}", "trainer.max_steps=0", "name=a"
+    cli("train", "experiment=dca_east_small", "data.synthetic=0", *options)
+    weights = load_file("runs/a/best/model.safetensors").values()
+    for kernel in (weight.float().flatten(1) for weight in weights if weight.ndim == 4):
+        levels = 64 * kernel / kernel.abs().amax(1, keepdim=True)
+        assert (levels - levels.round()).abs().max() < 0.1
+
+
+def test_rounded_kernels_pass_their_gradient_to_the_exact_ones():
+    layer = torch.nn.Conv2d(2, 1, 1, bias=False)
+    layer.weight.data = torch.tensor([64, 2.4]).reshape(1, 2, 1, 1)
+    with rounded_kernels(layer):
+        output = layer(torch.tensor([1.0, 10]).reshape(1, 2, 1, 1))
+    output.backward()
+    assert output.item() == 84 and layer.weight.grad.flatten().tolist() == [1, 10]
+    assert layer.weight.flatten().tolist() == pytest.approx([64, 2.4])
 
 
 def test_a_network_that_int8_would_spoil_stays_exact():

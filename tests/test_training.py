@@ -6,7 +6,7 @@ import lmdb
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, crop, metrics, photo_set, python, word_set
+from helpers import TINY, crop, lettering, metrics, photo_set, python, word_set
 from safetensors.torch import load_file
 
 import textkit
@@ -191,3 +191,16 @@ def test_a_saved_config_pins_every_argument(cli, words):
     cli("train", *TINY, f"data.train={words}", "trainer.max_steps=0")
     config = json.loads(Path("runs/vsnet_small/best/config.json").read_text("utf-8"))
     assert config["format"] == 1 and config["arguments"]["backbone"] == "columns7"
+
+
+def test_mining_aims_tiles_at_the_starting_models_mistakes(tmp_path):
+    lettering((1200, 300), [("Hotel", (20, 20)), ("Garden", (1000, 200))]).save(tmp_path / "a.png")
+    (tmp_path / "gt_a.txt").write_text(
+        "20,26,110,26,110,58,20,58,Hotel\n"
+    )  # Garden is a false word
+    options = ["experiment=finetune_detection", f"data.train={tmp_path}", f"data.val={tmp_path}"]
+    batches = create_task(compose([*options, "task.mining=1", "data.augment=false"])).batches
+    ((outline,),) = batches.mistakes.values()
+    assert np.abs(outline.mean(0) - (1060, 222)).max() < 12
+    images, maps = batches(Random(0))
+    assert all(image.min() < 60 for image in images) and not maps[..., 0].any()

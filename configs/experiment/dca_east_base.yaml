@@ -12,6 +12,7 @@ model:
     shrink: 0.2
 task:
   tile: 512
+  rounding: false
 data:
   root: data
   train: ${data.root}/icdar2015/train

@@ -22,9 +22,17 @@ class TileCutter:
     varied: bool = True
     _decoded: dict[Photo, Array] = field(default_factory=dict)
 
-    def __call__(self, photo: Photo, rng: Random) -> tuple[Array, list[Annotation]]:
-        image = self._decode(photo)
-        centre, scale = self._aim(photo, image, rng)
+    def __call__(
+        self, photo: Photo, rng: Random, near: Array | None = None
+    ) -> tuple[Array, list[Annotation]]:
+        """`near` is an outline to show, at about the size that it has in the photo."""
+        image = self.decode(photo)
+        if near is None:
+            centre, scale = self._aim(photo, image, rng)
+        else:
+            height = max(min(geometry.size(geometry.as_ribbon(near))), 1)
+            scale = min(math.exp(rng.gauss(0, 0.2)), rng.uniform(50, 110) / height)
+            centre = near.mean(0) + self._shift(rng) * 0.75 / scale
         extent = np.array(image.shape[1::-1])
         reach = np.minimum(
             0.44 * self.size / scale, extent / 2
@@ -51,7 +59,7 @@ class TileCutter:
                 words.append(Annotation(polygon, word.text if learnable else UNREADABLE))
         return tile, words
 
-    def _decode(self, photo: Photo) -> Array:
+    def decode(self, photo: Photo) -> Array:
         if (image := self._decoded.get(photo)) is None:
             image = photo.picture.load()
             if (
@@ -74,8 +82,10 @@ class TileCutter:
         height = max(min(geometry.size(geometry.as_ribbon(polygon))), 1)
         if rng.random() < 0.4 or not 10 < height * scale < 80:
             scale = min(math.exp(rng.uniform(math.log(12), math.log(84))) / height, 2.6)
-        shift = np.array([rng.uniform(-0.35, 0.35), rng.uniform(-0.4, 0.4)]) * self.size / scale
-        return polygon.mean(0) + shift, scale
+        return polygon.mean(0) + self._shift(rng) / scale, scale
+
+    def _shift(self, rng: Random) -> Array:
+        return np.array([rng.uniform(-0.35, 0.35), rng.uniform(-0.4, 0.4)]) * self.size
 
     def _view(self, centre: Array, scale: float, rng: Random) -> Array:
         turn, stretch = 0.0, 1.0

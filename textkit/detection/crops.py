@@ -26,7 +26,9 @@ def detected_crops(detector: Detector, photo: Photo) -> Iterator[Crop]:
     shapes = (polygons.shapes([item.polygon for item in part]) for part in (regions, photo.words))
     found, labelled, *areas = polygons.overlaps(*shapes)
     fits = polygons.iou(*areas) > _SAME_WORD
-    words = {index: photo.words[word] for index, word in zip(found[fits], labelled[fits], strict=True)}
+    words = {
+        index: photo.words[word] for index, word in zip(found[fits], labelled[fits], strict=True)
+    }
     for index, region in enumerate(regions):
         word = words.get(index)
         if index not in found or (word and word.text and not word.ignored):

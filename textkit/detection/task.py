@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -18,9 +20,11 @@ from textkit.data.tiles import TileCutter
 from textkit.detection import metrics, targets
 from textkit.detection.decode import STRIDE, Thresholds
 from textkit.detection.detector import Detector
+from textkit.detection.mining import mistakes
 from textkit.detection.network import DetectionNetwork
 from textkit.errors import OptionError
 from textkit.images import Array
+from textkit.runtime.rounding import rounded_kernels
 from textkit.runtime.runners import TorchRunner
 from textkit.runtime.weights import ModelConfig, save_model, start_network
 
@@ -34,6 +38,8 @@ class TileBatches:
     cut: TileCutter
     scenes: SceneMaker | None
     shrink: float
+    mining: float = 0.0
+    mistakes: dict[Photo, list[Array]] = field(default_factory=dict)
 
     def __call__(self, rng: Random) -> Batch:
         size = self.cut.size
@@ -44,16 +50,29 @@ class TileBatches:
     def _tile(self, rng: Random) -> tuple[Array, list[Annotation]]:
         if self.scenes and (not self.real.pools or rng.random() < self.config.synthetic):
             return self.scenes.scene(rng, self.cut.size, self.cut.size)
-        return self.cut(self.real.draw(rng), rng)
+        photo = self.real.draw(rng)
+        if self.mining and rng.random() < self.mining:
+            rivals = [photo, *(self.real.draw(rng) for _ in range(3))]
+            if places := [(p, outline) for p in rivals for outline in self.mistakes[p][:8]]:
+                photo, outline = rng.choice(places)
+                return self.cut(photo, rng, outline)
+        return self.cut(photo, rng)
 
 
 class DetectionTask:
     def __init__(
-        self, model: ModelConfig, data: DataConfig, seed: int, monitor: str, tile: int
+        self,
+        model: ModelConfig,
+        data: DataConfig,
+        seed: int,
+        monitor: str,
+        tile: int,
+        mining: float = 0.0,
+        rounding: bool = False,
     ) -> None:
         if not isinstance(tile, int) or tile < 64 or tile % 32:
             raise OptionError(f"task.tile must be a multiple of 32, from 64 up, not {tile}")
-        self.monitor = monitor
+        self.monitor, self._rounding = monitor, rounding
         model.check_decoding(asdict(Thresholds()))
         spec = model.spec()
         thresholds = Thresholds(**spec.decoding)
@@ -68,20 +87,35 @@ class DetectionTask:
             self.made = [held_out.scene(Random(f"val {n}"), 640, 480) for n in range(count)]
         cutter = TileCutter(tile, data.cache_mb * 10**6 // max(data.workers, 1), data.augment)
         self.batches = TileBatches(data, self.real, cutter, scenes, thresholds.shrink)
+        if mining:
+            self._mine(model.init, mining)
+
+    def _mine(self, init: str | None, share: float) -> None:
+        if not init or not self.real.pools:
+            raise OptionError("task.mining needs model.init, and photos in data.train")
+        detector, batches = Detector.load(init, threads=1), self.batches
+        batches.mining = share
+        for pool in self.real.pools:
+            for photo in pool.samples:
+                batches.mistakes[photo] = mistakes(detector, batches.cut.decode(photo), photo.words)
 
     def summary(self) -> list[str]:
         maker = self.batches.scenes.words if self.batches.scenes else None
         return self.real.summary(self.batches.config, maker, len(self.made))
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        return self.network.losses(*map(self.network.tensor, batch))
+        with self._as_saved():
+            return self.network.losses(*map(self.network.tensor, batch))
+
+    def _as_saved(self) -> AbstractContextManager[None]:
+        return rounded_kernels(self.network) if self._rounding else nullcontext()
 
     def validate(self, shard: slice) -> Mapping[str, float]:
         detector = Detector(self.spec, TorchRunner(self.network))
         sums: Counter[str] = Counter()
         real = ((photo.picture.load(), photo.words) for photo in self.real.val[shard])
-        for photos in (real, self.made[shard]):
-            for image, words in photos:
+        with self._as_saved():
+            for image, words in chain(real, self.made[shard]):
                 sums.update(metrics.sums([region.polygon for region in detector(image)], words))
         return sums
 
@@ -98,7 +132,8 @@ class DetectionTask:
         # Detection is most of the time that reading takes, so its graph alone is made int8.
         pairs = replace(self.batches, config=replace(self.batches.config, batch_size=2))
         samples = [pairs(Random(f"calibration {index}"))[0] for index in range(16)]
-        save_model(folder, self.spec, self.network, samples)
+        with self._as_saved():
+            save_model(folder, self.spec, self.network, samples)
 
 
 def _tinted(image: Array, maps: Array) -> Array:
