@@ -7,6 +7,7 @@ without text.
 """
 
 import math
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +22,7 @@ from textkit.charset import LATIN
 from textkit.data.formats import open_labels
 from textkit.data.mixing import DataConfig
 from textkit.data.samples import Annotation, Photo
+from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.scenes import Labelled, SceneMaker
 from textkit.data.synth.setup import word_maker
@@ -33,11 +35,13 @@ from textkit.polygons import coverage
 Make = Callable[[Random], Labelled]
 PICTURES = 30
 TEXTS = {
-    "lone digits and letters": "[2-9A-HJ-NP-Z]",
+    "rows of single digits and letters": "[2-9A-HJ-NP-Z]",
     "codes": r"[A-Z]\d[A-Z]-\d[A-Z]\d",
     "strings of letters": "[A-Z]{3,6}",
     "prices": r"[$€£]\d{1,3}\.\d\d",
 }
+# Of the families kept out of training, these are made for headlines, or imitate a hand.
+DISPLAY = re.compile("Bowlby|Condiment|Days|Jersey|League|Lilita|Paytone|Rock|Shrikhand|Uncial")
 
 
 def saying(maker: WordMaker, texts: Sequence[str]) -> WordMaker:
@@ -59,10 +63,20 @@ def kinds(maker: WordMaker) -> Iterator[tuple[str, Make]]:
     for name, pattern in TEXTS.items():
         own = saying(maker, [expand(pattern, Random(n)) for n in range(500)])
         yield name, lambda rng, own=own: signs(own, rng)
-    yield (
-        "paragraphs, 14 to 28 px",
-        lambda rng: SceneMaker(maker).page(rng, 800, 224, rng.randint(14, 28)),
-    )
+    lone = saying(maker, "23456789ABCDEFGHJKLMNPQRSTUVWXYZ")
+    # A curved sign holds one word, and one as short as this is not bent.
+    yield "a digit or letter alone on its sign", lambda rng: signs(lone, rng, curved=True)
+    for name, own in (("all faces", maker), ("text faces", in_text_faces(maker))):
+        pages = SceneMaker(own)
+        yield (
+            f"paragraphs of 14 to 28 px, {name}",
+            lambda rng, pages=pages: pages.page(rng, 800, 224, rng.randint(14, 28)),
+        )
+
+
+def in_text_faces(maker: WordMaker) -> WordMaker:
+    paths = [font.path for font in maker.fonts.fonts if not DISPLAY.match(font.family)]
+    return replace(maker, fonts=FontBook(paths))
 
 
 def exact_sums(scene: textkit.Scene, labels: Sequence[Annotation]) -> dict[str, float]:
@@ -106,10 +120,15 @@ def main(fonts: str, path: str) -> None:
             for _ in range(200)
         ],
     }
+    printer = in_text_faces(maker)
     for name, texts in crops.items():
-        made = [saying(maker, [text]).sharp(rng) for text in texts]
-        right = [reader(image, crops=True).text == text for image, text, _ in made]
-        print(f"| as a crop: {name} | {len(right)} | {100 * np.mean(right):.1f} | |")
+        styles = {
+            "on signs": [saying(maker, [text]).sharp(rng)[:2] for text in texts],
+            "printed in text faces": [saying(printer, [text]).printed(rng) for text in texts],
+        }
+        for style, made in styles.items():
+            right = [reader(image, crops=True).text == text for image, text in made]
+            print(f"| as a crop: {name}, {style} | {len(right)} | {100 * np.mean(right):.1f} | |")
 
     clutter = (SceneMaker(maker).signs(Random(n), 800, 608, count=0)[0] for n in range(60))
     for name, images in (

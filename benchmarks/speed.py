@@ -6,6 +6,7 @@ Run nothing else meanwhile. Linux only, as memory is read from /proc.
 """
 
 import argparse
+import shutil
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,7 @@ import numpy as np
 import tools
 from PIL import Image, ImageDraw, ImageFont
 
+import textkit
 from textkit.data.formats import open_labels
 from textkit.data.samples import Annotation, Photo, Picture
 from textkit.data.synth.texts import vocabulary
@@ -92,12 +94,24 @@ def wall(*command: object) -> float:
     return statistics.median(times)
 
 
+def first_run(photo: Path) -> float:
+    """From a new copy of the package, with an empty home and without the bytecode pip makes."""
+    with tempfile.TemporaryDirectory() as folder:
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(Path(textkit.__file__).parent, Path(folder, "textkit"), ignore=ignored)
+        command = [sys.executable, "-m", "textkit", "read", photo.absolute()]
+        started = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True, cwd=folder, env={"HOME": folder})
+        return time.perf_counter() - started
+
+
 def start_up(pythons: dict[str, str], photo: Path) -> None:
     command = Path(sys.executable).with_name("textkit")
     rapid = [tools.run(pythons["rapidocr"], "rapidocr", "photos", 2, [photo]) for _ in range(3)]
     row("Whole process", "Seconds")
     row("---", "---")
     row("`textkit read one.jpg`", f"{wall(command, 'read', photo):.2f}")
+    row("The same, the first time after install", f"{first_run(photo):.2f}")
     row("RapidOCR on that photo", f"{statistics.median(run['process'] for run in rapid):.2f}")
     row("Tesseract on that photo", f"{wall('tesseract', photo, '-', '--psm', '11'):.2f}")
     row("`textkit --help`", f"{wall(command, '--help'):.3f}")

@@ -114,9 +114,10 @@ def calibration(given: argparse.Namespace, sets: Sets) -> None:
 
 
 def reader(given: argparse.Namespace, sets: Sets) -> None:
-    """The least confidence that is kept, by Read F1; then the rule for super-resolution."""
+    """By Read F1: the detector's lower score, the least confidence, and when to sharpen."""
     plain = textkit.Reader(given.detector, given.recognizer, None, threads=1)
     upscaler, recognizer = textkit.Upscaler.load(given.upscaler, threads=1), plain.recognizer
+    plain.detector.runner = Remembering(plain.detector.runner)
     seen = {photo: plain.sightings(photo.picture.load()) for photos in sets for photo in photos}
     upscaler.runner, recognizer.runner = (
         Remembering(upscaler.runner),
@@ -134,12 +135,24 @@ def reader(given: argparse.Namespace, sets: Sets) -> None:
             sums.update(reading_sums(kept, photo.words)["read_f1"])
         return metrics.figures(sums)["hmean"]
 
+    def with_candidate(candidate: float) -> list[float]:
+        plain.detector.thresholds = replace(plain.detector.thresholds, candidate=candidate)
+        totals = [Counter[str]() for _ in sets]
+        for total, photos in zip(totals, sets, strict=True):
+            for photo in photos:
+                total.update(
+                    reading_sums(plain(photo.picture.load()).words, photo.words)["read_f1"]
+                )
+        return [metrics.figures(total)["hmean"] for total in totals]
+
     def score(rule: Rule) -> list[float]:
         read = (sharpened(crop, upscaler, recognizer, rule)[0].reading.text for crop in crops)
         right = [is_right(text, truth) for text, (_, truth) in zip(read, small, strict=True)]
         return [*(read_f1(photos, rule) for photos in sets), 100 * float(np.mean(right))]
 
     never = Rule(max_height=0)
+    for candidate in (0.75, 0.8, 0.85, 0.9):
+        print(f"model.decoding.candidate={candidate}:", np.round(with_candidate(candidate), 2))
     for least in (0.1, 0.2, 0.3, 0.4, 0.5, 0.6):
         print(f"min_confidence={least}:", np.round([read_f1(p, never, least) for p in sets], 2))
     print("without super-resolution:", np.round(score(never), 2))
