@@ -1,3 +1,4 @@
+import json
 import re
 from random import Random
 
@@ -5,9 +6,10 @@ import numpy as np
 import pytest
 from fontTools import subset
 from fontTools.ttLib import TTFont
-from helpers import photo_set
+from helpers import TINY, photo_set
 from PIL import Image, ImageFont
 
+import textkit
 from textkit import OptionError
 from textkit.charset import LATIN
 from textkit.data.formats import open_labels
@@ -16,6 +18,8 @@ from textkit.data.synth.patterns import expand
 from textkit.data.synth.scenes import SceneMaker
 from textkit.data.synth.texts import Texts, language_words
 from textkit.data.synth.words import WordMaker
+from textkit.engine.config import compose
+from textkit.engine.run import create_task
 
 
 @pytest.fixture(scope="module")
@@ -99,3 +103,16 @@ def test_check_show_and_crop(cli, tmp_path):
         assert np.asarray(Image.open("sheet.png")).std() > 5
     (tmp_path / "set/2.png").write_bytes(b"")
     assert "Label.txt:3: set/2.png: the file is empty" in cli("data", "check", "set", code=1).out
+
+
+def test_a_detectors_crops_have_their_labels_and_the_false_ones_train_as_blank(cli, tmp_path):
+    labels = photo_set(tmp_path / "set") / "Label.txt"
+    rows = [line.split("\t") for line in labels.read_text().splitlines()]
+    labels.write_text("".join(f"{name}\t{json.dumps(json.loads(w)[:1])}\n" for name, w in rows))
+    assert "8 crops" in cli("data", "crop", "set", "--detector", "dca_east_small", "-o", "cut").out
+    crops = open_labels(tmp_path / "cut").crops
+    read = textkit.Recognizer.load()([crop.load() for crop in crops])
+    pairs = {(crop.text, reading.text) for crop, reading in zip(crops, read, strict=True)}
+    assert pairs == {("Hotel", "Hotel"), ("<no text>", "Garden")}
+    task = create_task(compose([*TINY, "data.train=cut", "data.batch_size=16"]))
+    assert {text for _, text in task.pictures(task.batches(Random(0)))} == {"Hotel", ""}

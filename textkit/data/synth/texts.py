@@ -72,7 +72,9 @@ class Texts:
 
     def awkward(self, rng: Random) -> str:
         """A token that a detector is apt to miss, or to cut at a mark."""
-        text = rng.choice((self._single, self._single, _code, _code, self._punctuated, _number))(rng)
+        text = rng.choice((self._single, self._single, _code, _code, self._punctuated, _number))(
+            rng
+        )
         return text if not self.words and self._known.issuperset(text) else self.token(rng)
 
     def word(self, rng: Random) -> str:
