@@ -13,6 +13,7 @@ from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
 
 _SURE = 0.4  # a level word that reads this well is not tried upside down
+_UPRIGHT, _LEGIBLE = 3.0, 28  # nor, given this much evidence, is a crop under this height
 _TURNED = 1.0  # the least evidence, as `_weight` counts it, that a whole picture is turned
 _DISSENT = 0.45  # how much better a word must read, to face another way than its fellows
 
@@ -77,7 +78,10 @@ def _settled(recognizer: Recognizer, group: list[Sighting], steep: bool) -> list
         crops = [np.rot90(group[index].crop, 2) for index in indexes]
         flipped.update(zip(indexes, sight(recognizer, polygons, crops), strict=True))
 
-    flip([i for i, word in enumerate(group) if steep or word.reading.confidence < _SURE])
+    # Most doubtful words are small and blurred, and need no second reading among upright ones.
+    least = _LEGIBLE if sum(map(_weight, group)) > _UPRIGHT else 0
+    doubtful = (word.reading.confidence < _SURE and len(word.crop) >= least for word in group)
+    flip([index for index, is_doubtful in enumerate(doubtful) if steep or is_doubtful])
     lead = 0 if steep else 1  # level words are far more often upright
     inverted = sum(map(_weight, flipped.values())) > sum(map(_weight, group)) + lead
     if inverted:

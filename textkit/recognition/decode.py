@@ -46,11 +46,9 @@ def collapsed(probabilities: Array, rows: int = 1) -> Evidence:
     The frames cross the crop once for each of its `rows`.
     """
     path = probabilities.argmax(1)
-    runs = np.split(np.arange(len(path)), np.flatnonzero(np.diff(path)) + 1)
-    frames = np.array(
-        [run[probabilities[run].max(1).argmax()] for run in runs if path[run[0]]], int
-    )
-    gaps = probabilities[path == 0, 0]
+    starts = path != np.concatenate([[-1], path[:-1]])
+    by_run = np.lexsort((-probabilities[np.arange(len(path)), path], starts.cumsum()))
+    frames, gaps = by_run[starts & (path > 0)], probabilities[path == 0, 0]
     places = (frames + 0.5) * rows / len(path) % 1
     return Evidence(probabilities[frames], places, float(gaps.min(initial=1)))
 

@@ -18,6 +18,7 @@ from textkit.recognition.decode import Evidence
 _WORD = regex.compile(r"(?<=(?:^| )[\"'(¿¡]*)\p{L}{3,20}(?=(?:'s|'S)?[\"'.,:;!?)]*(?: |$))")
 _MOST = 200  # no word is favoured by more, so a letter with under 1/200 of the chance never wins
 _FACTOR = 55  # for a word that occurs once in a million; it goes with the root of the frequency
+_HOPELESS = 4e-3  # a reading with less chance is seldom mended, and is the slowest to search for
 _RAREST = 720  # in centibels below 1: wordfreq's lists have a bucket of words for each
 
 
@@ -73,7 +74,7 @@ class Speller:
         """For one word's (letters, classes) probabilities, each one's posterior over itself."""
         letters = np.add.reduceat(chances[:, self._by_letter], self._firsts, 1)
         letters[:, 0] = 0  # letter 0 stands for all that is not a letter of this model
-        if math.prod(letters.max(1).tolist()) > 1 - 1 / _MOST:
+        if not _HOPELESS < math.prod(letters.max(1).tolist()) < 1 - 1 / _MOST:
             return np.ones_like(chances)
         words, favour = _vocabulary(self._languages, self._alphabet)[len(letters)]
         # A word drops out once it trails the best letters by more than any favour could make up.
