@@ -173,3 +173,11 @@ def test_a_large_word_takes_the_place_of_its_pieces_but_not_of_small_words():
     boxes = (0, 0, 80, 90), (200, 40, 260, 55), (0, 0, 400, 100)
     piece, small, large = (Region(geometry.rectangle(*box), 0.9) for box in boxes)
     assert [r.polygon.max() for r in _joined([piece, small], [large])] == [260, 400]
+
+
+def test_a_faint_region_is_a_candidate_only_if_it_is_shaped_like_one_character():
+    logits, offsets = np.full((3, 20, 40), -9.0), np.zeros((4, 20, 40))
+    logits[0, 2:6, 2:5] = logits[0, 12:16, 10:30] = 1.2  # a chance of 0.77
+    assert decode(logits, offsets, Thresholds()) == []
+    (region,) = decode(logits, offsets, Thresholds(), candidates=True)
+    assert region.polygon.mean(0) == pytest.approx((14, 16), abs=1)

@@ -23,7 +23,8 @@ class Thresholds:
     inside: float = 0.5  # a cell's chance of being in a word
     end: float = 0.5  # an inside cell's chance of being on an end
     score: float = 0.9  # the chance that a region's mean inside logit stands for
-    candidate: float = 0.85  # the lower score that will do if a recogniser vets the region
+    candidate: float = 0.85  # the lower score that will do if a recogniser vets the region,
+    lone: float = 0.7  # and the same for a region with the shape of one character
     overlap: float = 0.3  # the IoU above which two outlines are one word
     min_cells: int = 2
 
@@ -38,20 +39,28 @@ def sigmoid(logits: Array) -> Array:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits))
 
 
-def decode(logits: Array, offsets: Array, limits: Thresholds) -> list[Region]:
+def decode(
+    logits: Array, offsets: Array, limits: Thresholds, candidates: bool = False
+) -> list[Region]:
     """(3, h, w) logits and (4, h, w) offsets to regions, in the pixels that the network saw."""
     mask = sigmoid(logits[0]) > limits.inside
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=8)
     sizes = stats[:, cv2.CC_STAT_AREA]
     scores = sigmoid(np.bincount(labels[mask], logits[0][mask], count) / np.maximum(sizes, 1))
     ends = _voted_ends(labels, logits, offsets, limits.end)
-    candidates = []
-    for label in np.flatnonzero((scores >= limits.score) & (sizes >= limits.min_cells)):
+    found, least = [], _least_scores(stats, limits) if candidates else limits.score
+    for label in np.flatnonzero((scores >= least) & (sizes >= limits.min_cells)):
         x, y, width, height = stats[label, :4]
         cells = labels[y : y + height, x : x + width] == label
         outlines = _outlines(cells, np.array([x, y]), ends[int(label)], limits.shrink)
-        candidates += [Region(p.astype(np.float32), float(scores[label])) for p in outlines]
-    return locality_aware_nms(candidates, limits.overlap)
+        found += [Region(p.astype(np.float32), float(scores[label])) for p in outlines]
+    return locality_aware_nms(found, limits.overlap)
+
+
+def _least_scores(stats: Array, limits: Thresholds) -> Array:
+    width, height = stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]
+    is_lone = (width <= height) & (height <= 4 * width)
+    return np.minimum(np.where(is_lone, limits.lone, limits.candidate), limits.score)
 
 
 def _voted_ends(

@@ -1,7 +1,6 @@
 """Find the words in a picture of any size."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -34,15 +33,12 @@ class Detector(Stage):
 
         `candidates` adds less certain ones, for a caller that will read and vet them.
         """
-        limits = self.thresholds
-        if candidates:
-            limits = replace(limits, score=min(limits.score, limits.candidate))
         pixels = load_image(image, bgr=bgr)
         size = np.array(pixels.shape[1::-1], np.float32)
         regions: list[Region] = []
         for index, level in enumerate(_levels(pixels)):
             logits, offsets, margin = self.maps(level)
-            found = decode(logits, offsets, limits)
+            found = decode(logits, offsets, self.thresholds, candidates)
             if index:
                 found = [r for r in found if _thickness(r) >= _HANDOVER]
             scale = size / np.array(level.shape[1::-1], np.float32)

@@ -1,5 +1,7 @@
 """Mend words that the detector cut in two, as it tends to at a code's hyphen."""
 
+import re
+
 import numpy as np
 
 from textkit import geometry, polygons
@@ -11,6 +13,7 @@ from textkit.results import Region
 _REACH = 0.9  # the widest gap that a mark may fill, as a share of the height
 _TOUCHING = 0.2  # and the widest that may be no space
 _MARKS = tuple("-./:,_'@=&")
+_CUT = re.compile(r"\d|[-/_@=]\n|\.\n[a-z]|\n[-./:_'@=]")  # in two texts, a line each
 _ROUNDS = 3  # each joins pairs, so a word may be in up to eight parts
 
 
@@ -52,8 +55,8 @@ def _join_pairs(
 
 
 def _may_be_marked(image: Array, left: Sighting, right: Sighting) -> bool:
-    """Whether a pair has a digit, as codes do, or ink in its gap. To read every pair is slow."""
-    if any(map(str.isdigit, left.reading.text + right.reading.text)):
+    """Whether a pair looks like a code or a link, or has ink in its gap. To read all is slow."""
+    if _CUT.search(f"{left.reading.text}\n{right.reading.text}"):
         return True
     a, b = left.polygon, right.polygon
     gap = geometry.straighten(image, np.array([a[1], b[0], b[3], a[2]]), 32)
