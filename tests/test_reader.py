@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from helpers import ROOT, SIGN_TEXT, crop, lettering, python, sign
 from PIL import Image, ImageFilter, ImageFont
-from rapidfuzz.distance import Levenshtein
 
 import textkit
 from textkit import Scene, Word, geometry
@@ -85,8 +84,7 @@ def test_text_is_read_as_written(reader, text):
 def test_a_long_address_is_read_whole(reader):
     address = "https://www.example.com/products/garden/chairs?page=24&sort=name"
     text = reader(crop(address), crops=True).text
-    assert text.startswith("https://www.") and text.endswith("=name")
-    assert Levenshtein.distance(text, address) <= 6  # the shipped model misreads a few of the 64
+    assert text == address
 
 
 def test_a_code_keeps_its_hyphen_and_neighbouring_words_their_space(reader):
@@ -204,3 +202,16 @@ def test_a_turned_photos_outlines_are_in_its_own_pixels(reader, quarters):
             geometry.straighten(*p) for p in ((turned, same.polygon), (image, word.polygon))
         )
         assert seen.shape == expected.shape and np.abs(seen.astype(int) - expected).mean() < 2
+
+
+def test_a_piece_that_means_nothing_alone_completes_its_neighbour(reader):
+    image = np.asarray(lettering((200, 80), [("2468", (20, 20))]))
+    boxes = [geometry.rectangle(18, 26, 82, 58), geometry.rectangle(82, 26, 104, 58)]
+    start, piece = reader.sightings(image, boxes)
+    piece = dataclasses.replace(piece, reading=textkit.Reading("", 0.0))
+    (word,) = rejoined(reader.recognizer, image, [start, piece])
+    assert (start.reading.text, word.reading.text) == ("246", "2468")
+
+
+def test_small_text_in_a_twelve_megapixel_photo(reader):
+    assert reader(lettering((4000, 3000), [("Platform", (3100, 2300))], 16)).text == "Platform"
