@@ -181,3 +181,10 @@ def test_a_faint_region_is_a_candidate_only_if_it_is_shaped_like_one_character()
     assert decode(logits, offsets, Thresholds()) == []
     (region,) = decode(logits, offsets, Thresholds(), candidates=True)
     assert region.polygon.mean(0) == pytest.approx((14, 16), abs=1)
+
+
+def test_a_lone_stroke_is_taught_as_a_box_wide_enough_to_find():
+    stroke = Annotation(geometry.rectangle(49, 30, 52, 70), "I")
+    maps = targets.encode([stroke], 96, 96, 0.25).transpose(2, 0, 1)
+    (region,) = decode(maps[:3] * 20 - 10, maps[3:7], Thresholds())
+    assert iou(region.polygon, geometry.rectangle(41.5, 30, 59.5, 70)) > 0.95

@@ -12,6 +12,7 @@ from textkit.images import Array
 
 INSIDE, END, TAIL, OFFSETS, SHORT_SIDE, COUNTED = 0, 1, 2, slice(3, 7), 7, 8
 END_BAND = 0.6  # of the short side
+NARROWEST = 0.45  # of its height: a lone I or 1 is widened to this, or it is too thin to be found
 # Which end is the head is a matter of geometry, since a blurred word does not show which way up
 # it is. Head and tail swap where a word is square to this, at a slope that few words have.
 FORWARD = np.array([0.866, 0.5])
@@ -23,6 +24,9 @@ def oriented(word: Annotation) -> Array:
     length, height = geometry.size(ribbon)
     if height > 1.5 * length and len(word.text) > 2:  # letters stacked one above the other
         ribbon = geometry.turned(ribbon, 1)
+    elif 0 < length < NARROWEST * height and word.text:
+        wider = (NARROWEST - length / height) / 2
+        ribbon = geometry.padded(ribbon, wider, 0, wider, 0)
     return ribbon if geometry.direction(ribbon) @ FORWARD >= 0 else geometry.turned(ribbon, 2)
 
 
