@@ -85,7 +85,7 @@ class TileCutter:
         return polygon.mean(0) + self._shift(rng) / scale, scale
 
     def _shift(self, rng: Random) -> Array:
-        return np.array([rng.uniform(-0.35, 0.35), rng.uniform(-0.4, 0.4)]) * self.size
+        return np.array([rng.uniform(-share, share) * self.size for share in (0.35, 0.4)])
 
     def _view(self, centre: Array, scale: float, rng: Random) -> Array:
         turn, stretch = 0.0, 1.0
