@@ -47,16 +47,26 @@ class Remembering:
 
 
 def search(
-    start: Any, choices: dict[str, Sequence[float]], score: Callable[[Any], list[float]]
+    start: Any,
+    choices: dict[str, Sequence[float]],
+    score: Callable[[Any], list[float]],
+    floors: Sequence[float] = (0,),
 ) -> None:
-    """Change one setting at a time, and keep what raises the mean of the sets' figures."""
+    """Change one setting at a time, and keep what raises the mean of the sets' figures.
+
+    Settings that leave no set under its floor come before all others.
+    """
+
+    def merit(figures: list[float]) -> tuple[bool, float]:
+        return bool((np.array(figures) >= floors).all()), float(np.mean(figures))
+
     best, top = start, score(start)
     print("as it is:", np.round(top, 2))
     for name, values in choices.items():
         for value in [v for v in values if v != getattr(best, name)]:
             figures = score(tried := replace(best, **{name: value}))
             print(f"{name}={value}:", np.round(figures, 2), flush=True)
-            if np.mean(figures) > np.mean(top):
+            if merit(figures) > merit(top):
                 best, top = tried, figures
     print(*(f"model.decoding.{name}={getattr(best, name)}" for name in choices))
 
@@ -155,9 +165,9 @@ def reader(given: argparse.Namespace, sets: Sets) -> None:
         print(f"model.decoding.candidate={candidate}:", np.round(with_candidate(candidate), 2))
     for least in (0.1, 0.2, 0.3, 0.4, 0.5, 0.6):
         print(f"min_confidence={least}:", np.round([read_f1(p, never, least) for p in sets], 2))
-    print("without super-resolution:", np.round(score(never), 2))
+    print("without super-resolution:", np.round(floors := score(never), 2))
     choices = {"margin": (0.1, 0.2, 0.3, 0.45), "max_height": (16, 20, 24, 32)}
-    search(Rule(), choices | {"least": (0.02, 0.05, 0.15), "most": (0.5, 0.7)}, score)
+    search(Rule(), choices | {"least": (0.02, 0.05, 0.15), "most": (0.5, 0.7)}, score, floors)
 
 
 if __name__ == "__main__":

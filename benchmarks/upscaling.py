@@ -1,4 +1,4 @@
-"""TextZoom read by RapidOCR's recogniser, which the upscaler never trained against.
+"""TextZoom read by RapidOCR, which the upscaler never trained against, and by the reader's rule.
 
 Usage: python benchmarks/upscaling.py RAPIDOCR_PYTHON PAIRS...
 """
@@ -27,6 +27,12 @@ def main(python: str, *sets: str) -> None:
             read = tools.run(python, "rapidocr", "crops", 1, paths)["words"]
         right = sum(is_right(words[0][0], c.text) for words, c in zip(read, crops, strict=True))
         print(f"{name}: {100 * right / len(crops):.2f}% of {len(crops)} words")
+    readers = {"without": textkit.Reader(upscaler=None), "with": textkit.Reader()}
+    for path in sets:
+        pairs = open_labels(Path(path)).crops
+        for name, reader in readers.items():
+            right = sum(is_right(reader(c.low.load(), crops=True).text, c.text) for c in pairs)
+            print(f"{path}, {name} the rule: {100 * right / len(pairs):.2f}%")
 
 
 if __name__ == "__main__":

@@ -104,7 +104,7 @@ def test_pmdc_learns_a_small_batch():
     torch.manual_seed(0)
     network = textkit.create_model("pmdc_small", blocks=1)
     true = network.tensor(np.stack([crop(word).resize((64, 32)) for word in ("cat", "dog")]))
-    low, prior = torch.nn.functional.avg_pool2d(true, 2), torch.rand(2, 26, 37)
+    low, prior = torch.nn.functional.avg_pool2d(true, 2), torch.rand(2, 32, 37)
 
     def error():
         return (network(low, prior)["sharp"] - true).square().mean()

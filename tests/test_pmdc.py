@@ -8,7 +8,7 @@ from helpers import crop
 import textkit
 from textkit.sr import loss, metrics
 from textkit.sr.pmdc import AsymmetricBlock, DualQuery
-from textkit.sr.prior import as_prior
+from textkit.sr.prior import as_prior, places_of
 
 
 def test_asymmetric_convolutions_fold_into_one():
@@ -31,21 +31,38 @@ def test_a_position_sees_no_later_character():
     assert (before != after).any(1).tolist() == [False, False, False, True, True]
 
 
-def test_the_prior_folds_case_and_accents_and_blanks_the_rest():
+@pytest.mark.parametrize("kind", [np.array, torch.tensor])
+def test_the_prior_folds_case_and_accents_and_puts_each_character_where_it_is(kind):
     chances = np.array([[0, 0.5, 0.2, 0.2, 0.1], [0.9, 0.1, 0, 0, 0], [0, 1, 0, 0, 0]], np.float32)
+    attention = np.eye(8, dtype=np.float32)[[5, 7, 0], None]  # the word ends at the second step
     expected = np.zeros((4, 37))
-    expected[0, [0, 15]], expected[1:, 0] = (0.1, 0.9), 1  # class 15 is "e"
-    assert as_prior(chances, "eEé!", 4, True) == pytest.approx(expected, abs=1e-6)
-    assert as_prior(torch.tensor(chances), "eEé!", 4, True).numpy() == pytest.approx(
-        expected, abs=1e-6
-    )
+    expected[2, [0, 15]], expected[[0, 1, 3], 0] = (0.1, 0.9), 1  # class 15 is "e"
+    places = places_of(kind(chances), kind(attention), True)
+    found = as_prior(kind(chances), places, "eEé!", 4)
+    assert np.asarray(found) == pytest.approx(expected, abs=1e-6)
+
+
+def test_ctc_frames_that_share_a_step_of_the_prior_are_averaged():
+    frames = np.eye(3, dtype=np.float32)[[1, 0, 2, 2]]
+    prior = as_prior(frames, places_of(frames, None, False), "01", 2)
+    assert prior[:, :3].tolist() == [[0.5, 0.5, 0], [0, 0, 1]]
+
+
+def test_the_prior_moves_with_a_distorted_picture():
+    prior, halved = torch.eye(8)[None], torch.tensor([[[0.5, 0, 0], [0, 1, 0]]])
+    assert loss.moved_prior(prior, halved)[0].argmax(1).tolist() == [2, 2, 3, 3, 4, 4, 5, 5]
+
+
+def test_the_logarithmic_error_is_taken_picture_by_picture():
+    sharp = torch.tensor([0.1, 0.0]).reshape(2, 1, 1, 1).expand(2, 3, 4, 4)
+    assert loss.log_error(sharp, torch.zeros_like(sharp)) == pytest.approx(math.log(11) / 2)
 
 
 def test_the_prior_guides_the_picture():
     torch.manual_seed(0)
     network, images = textkit.create_model("pmdc_small").eval(), torch.rand(1, 3, 16, 64)
     torch.nn.init.normal_(network.reconstruction.detail.weight)
-    first, second = (network(images, torch.eye(37)[[n] * 26][None])["sharp"] for n in (1, 2))
+    first, second = (network(images, torch.eye(37)[[n] * 32][None])["sharp"] for n in (1, 2))
     assert not torch.allclose(first, second)
 
 

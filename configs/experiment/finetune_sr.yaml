@@ -12,7 +12,6 @@ optim:
   weight_decay: 0.0
   warmup: 0.05
   decay: 0.8
-  clip: 0.1
 trainer:
   max_steps: 600
   minutes: 8

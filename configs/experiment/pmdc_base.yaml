@@ -9,6 +9,7 @@ model:
 task:
   train_prior: true  # the paper's prior is a CRNN: add task.prior=runs/crnn/best
   weights:
+    logarithmic: false
     attention: 10.0
     reading: 0.0005
     structure: 0.1

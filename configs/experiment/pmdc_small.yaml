@@ -6,12 +6,12 @@ name: pmdc_small
 model:
   architecture: pmdc_small
 data:
-  synthetic: 0.25
-  batch_size: 16
+  synthetic: 0.45
+  batch_size: 32
 optim:
   lr: 3.0e-3
   weight_decay: 0.01
-  clip: 0.1
+  clip: 5.0
 trainer:
-  minutes: 17
+  minutes: 41
   validations: 4

@@ -12,4 +12,4 @@ optim:
   lr: 3.0e-3
   decay: 0.8
 trainer:
-  minutes: 116
+  minutes: 239

@@ -15,9 +15,10 @@ task:
   prior: null  # by default, that of `model.init`, or else the shipped recogniser
   critic: vsnet_small
   train_prior: false
-  weights:  # beside 1 for the mean squared error of the pixels
-    attention: 0.1
-    reading: 0.0015
-    structure: 0.01
-    text_share: 0.5
-    structure_share: 0.2
+  weights:  # beside 1 for the error of the pixels
+    logarithmic: true
+    attention: 1.0
+    reading: 0.25
+    structure: 0.3
+    text_share: 0.75
+    structure_share: 0.06

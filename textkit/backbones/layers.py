@@ -45,10 +45,15 @@ def to_map(cells: Tensor, rows: int) -> Tensor:
     return cells.reshape(cells.shape[0], rows, -1, cells.shape[2]).permute(0, 3, 1, 2)
 
 
+def contrast(images: Tensor) -> Tensor:
+    """(B, 1, 1, 1): each image's spread about its own mean colour."""
+    centred = images - images.mean((2, 3), keepdim=True)
+    return (centred * centred).mean((1, 2, 3), keepdim=True).sqrt() + 0.01
+
+
 def standardised(images: Tensor) -> Tensor:
     """Each image less its own mean colour, over its own spread, so that contrast is no matter."""
-    centred = images - images.mean((2, 3), keepdim=True)
-    return centred / ((centred * centred).mean((1, 2, 3), keepdim=True).sqrt() + 0.01)
+    return (images - images.mean((2, 3), keepdim=True)) / contrast(images)
 
 
 def sinusoids(positions: Tensor, channels: int, longest: float = 10000) -> Tensor:

@@ -8,6 +8,7 @@ import numpy as np
 
 from textkit import geometry
 from textkit.data.synth.paint import smooth_noise
+from textkit.data.synth.typeset import disc
 from textkit.images import Array
 
 
@@ -120,8 +121,24 @@ def degraded(image: Array, text_height: float, rng: Random) -> Array:
 def low_resolution(sharp: Array, rng: Random) -> Array:
     """The half-size partner of a sharp crop, blurred as a lens with too short a zoom blurs it."""
     rows, columns = sharp.shape[:2]
-    image = blurred(sharp, rows * rng.uniform(0.015, 0.085), rng)
-    return noisy(geometry.resize(image, columns // 2, rows // 2), rng, most=4)
+    # The word was cut from the photo at a size of its own, and only then brought to the pair's.
+    seen = round(rows * rng.uniform(0.28, 0.65))
+    across = round(columns * min(seen / rows * math.exp(rng.gauss(-0.1, 0.3)), 1))
+    radius = rows * rng.uniform(0.01, 0.088)
+    light: Array = sharp.astype(np.float32)
+    if rng.random() < 0.5:  # a lens mixes light, not its encoded values, so bright strokes swell
+        light = cv2.sqrt(_defocused(light * light, radius, rng).clip(0))
+    else:
+        light = _defocused(light, radius, rng)
+    image = noisy(to_bytes(geometry.resize(light + 0.5, max(across, 2), max(seen, 2))), rng, 3)
+    return geometry.resize(image, columns // 2, rows // 2)
+
+
+def _defocused(image: Array, radius: float, rng: Random) -> Array:
+    if radius < 1 or rng.random() < 0.6:
+        return blurred(image, radius, rng)
+    kernel = disc(2 * round(1.5 * radius) + 1).astype(np.float32)
+    return blurred(cv2.filter2D(image, -1, kernel / kernel.sum()), 0.4 * radius, rng)
 
 
 def occluded(image: Array, characters: int, rng: Random) -> Array:

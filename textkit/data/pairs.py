@@ -24,14 +24,14 @@ def pair_of(crop: Crop, rng: Random, width: int = 64, height: int = 16) -> Pair:
 
 
 def varied_pair(crop: Crop, rng: Random, width: int, height: int) -> Pair:
-    if not crop.low:
+    if not crop.low or rng.random() < 0.3:
         sharp = geometry.resize(
             augment.recoloured(crops.boxed(crop, rng), rng), 2 * width, 2 * height
         )
         return Pair(augment.low_resolution(sharp, rng), sharp, crop.reading)
     low, sharp, text = pair_of(crop, rng, width, height)
     if rng.random() < 0.35:  # real pairs from one camera are seldom blurred enough
-        low = augment.blurred(low, rng.uniform(0.4, 1.1), rng)
+        low = augment.blurred(low, rng.uniform(0.4, 1.4), rng)
     seed = rng.random()
     low, sharp = (augment.recoloured(image, Random(seed), 0.1) for image in (low, sharp))
     return Pair(low, sharp, text)

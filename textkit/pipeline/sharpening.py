@@ -20,9 +20,8 @@ def sharpened(
     priors = None
     if upscaler.prior_steps and upscaler.prior_folder == recognizer.folder:
         characters, steps = recognizer.spec.charset, upscaler.prior_steps
-        priors = [
-            as_prior(words[i].evidence.probabilities, characters, steps, False) for i in chosen
-        ]
+        seen = (words[index].evidence for index in chosen)
+        priors = [as_prior(item.probabilities, item.places, characters, steps) for item in seen]
     pictures = upscaler.sharpen([words[index].crop for index in chosen], priors)
     again = sight(recognizer, [words[i].polygon for i in chosen], [sharp for sharp, _ in pictures])
     words = list(words)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from textkit.charset import Charset
 from textkit.runtime.folder import ModelName, locate, read_spec
 from textkit.runtime.weights import load_network
-from textkit.sr.prior import as_prior
+from textkit.sr.prior import as_prior, places_of
 from textkit.sr.upscaler import reading_size
 
 
@@ -31,8 +31,10 @@ class Judge(nn.Module):
         return self.network(sized)  # type: ignore[no-any-return]
 
     def prior(self, images: Tensor, steps: int) -> Tensor:
-        chances = self(images)["logits"].float().softmax(-1)
-        return as_prior(chances, self.spec.charset, steps, self.by_eos).float()  # type: ignore[no-any-return]
+        outputs = self(images)
+        chances = outputs["logits"].float().softmax(-1)
+        places = places_of(chances, outputs.get("attention"), self.by_eos)
+        return as_prior(chances, places, self.spec.charset, steps).float()  # type: ignore[no-any-return]
 
     def read(self, images: Tensor) -> list[str]:
         texts = []

@@ -1,4 +1,4 @@
-"""PMDC's text-focus and structure losses."""
+"""PMDC's pixel, text-focus and structure losses."""
 
 import torch
 import torch.nn.functional as F
@@ -7,16 +7,25 @@ from torch import Tensor
 from textkit.sr.metrics import C1, C2, WINDOW
 
 
-def text_focus(sharp: dict[str, Tensor], true: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+def log_error(sharp: Tensor, true: Tensor) -> Tensor:
+    """The mean of log(1 + MSE / 0.001). As in PSNR, a hopeless pair counts no more than others."""
+    return ((sharp - true).square().mean((1, 2, 3)) / 0.001).log1p().mean()
+
+
+def text_focus(
+    sharp: dict[str, Tensor], true: dict[str, Tensor], logarithmic: bool = False
+) -> tuple[Tensor, Tensor]:
     """From a critic's outputs on both pictures: mean |A_HR - A_SR|, and mean KL(p_HR || p_SR).
 
-    Only the steps up to the end of the critic's reading of the true picture count.
+    Only the steps up to the end of the critic's reading of the true picture count. `logarithmic`
+    takes log(1 + KL) of each whole word, or hopeless words would drown the others in noise.
     """
     ends = true["logits"].argmax(-1) == 0
     steps = ends.cumsum(1) - ends.long() == 0
     attention = F.l1_loss(sharp["attention"][steps].float(), true["attention"][steps].float())
-    guess, aim = (outputs["logits"][steps].float().log_softmax(-1) for outputs in (sharp, true))
-    return attention, F.kl_div(guess, aim, reduction="batchmean", log_target=True)
+    guess, aim = (outputs["logits"].float().log_softmax(-1) for outputs in (sharp, true))
+    words = (F.kl_div(guess, aim, reduction="none", log_target=True).sum(-1) * steps).sum(1)
+    return attention, words.log1p().mean() if logarithmic else words.sum() / steps.sum()
 
 
 def triple_ssim(x: Tensor, y: Tensor, z: Tensor) -> Tensor:
@@ -52,3 +61,11 @@ def random_distortions(count: int, aspect: float) -> Tensor:
 def distorted(images: Tensor, matrices: Tensor) -> Tensor:
     grid = F.affine_grid(matrices.to(images.device), list(images.shape), align_corners=False)
     return F.grid_sample(images.float(), grid.float(), padding_mode="border", align_corners=False)
+
+
+def moved_prior(prior: Tensor, matrices: Tensor) -> Tensor:
+    """(B, steps, classes), with each step where `distorted` puts its place on the middle row."""
+    grid = F.affine_grid(matrices.to(prior.device), [len(prior), 1, 1, prior.shape[1]], False)
+    row = prior.transpose(1, 2)[:, :, None]
+    moved = F.grid_sample(row.float(), grid.float(), "nearest", "border", align_corners=False)
+    return moved[:, :, 0].transpose(1, 2)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from textkit.backbones.layers import (
     AttentionLayer,
     attend,
+    contrast,
     conv_block,
     grid_sinusoids,
     sinusoids,
@@ -24,6 +25,7 @@ from textkit.sr.prior import CLASSES
 from textkit.sr.tsrn import Reconstruction
 
 _POSITIONS = ("enhanced", "sinusoid", "integer")
+_GAIN = 5  # detail is in proportion to a crop's contrast, and to this
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,12 @@ class PMDCConfig:
     steps: int = 32
     visual_blocks: int = 3
     blocks: int = 5
-    pooling: int = 1  # the encoder and decoder see the visual map this much smaller
+    stride: int = 1  # guidance and blocks work on a map this much smaller, and this much deeper
     asymmetric: bool = True
     guidance: bool = True
     position: str = "enhanced"
+    local: bool = False  # see `Guidance.forward`
+    strength: float = 1.0  # the share of the detail that is added, except in training
 
 
 class AsymmetricBlock(nn.Module):
@@ -99,7 +103,7 @@ class Guidance(nn.Module):
             raise OptionError(
                 f"position is {config.position!r}; choose from {', '.join(_POSITIONS)}"
             )
-        channels, self.pooling = config.channels, config.pooling
+        channels, self.local = config.channels * config.stride, config.local
         indexes = torch.arange(config.steps, dtype=torch.float32)
         codes = sinusoids(indexes, channels, 100)
         if config.position == "integer":
@@ -117,20 +121,30 @@ class Guidance(nn.Module):
         self.query, self.key, self.value = (nn.Linear(channels, channels) for _ in range(3))
 
     def forward(self, visual: Tensor, prior: Tensor) -> Tensor:
-        """(B, C, H, W) features and (B, steps, 37) probabilities to (B, C, H, W) guidance."""
-        cells = self._placed(F.avg_pool2d(visual, self.pooling))
+        """(B, C, H, W) features and (B, steps, 37) probabilities to (B, C, H, W) guidance.
+
+        `local` is not in the paper: a pixel attends to the steps near its column, and a step keeps
+        its own character. Left to itself, attention needs millions of pairs to learn as much.
+        """
+        cells = to_cells(visual) + grid_sinusoids(visual, self.semantic.out_features)
         semantic = self.semantic(prior) + self.codes
         positions = self.position(self.codes).expand(prior.shape[0], -1, -1)
         if self.encoder and self.enhance:
             by_both = torch.cat(self.encoder(positions, cells, semantic), -1)
             positions = torch.sigmoid(self.enhance(by_both))
         by_sight, by_meaning = self.decoder(positions, cells, semantic)
-        text = by_sight + by_meaning
-        spread, _ = attend(self.query(self._placed(visual)), self.key(text), self.value(text))
+        text, bias = by_sight + by_meaning, None
+        if self.local:
+            text, bias = text + 4 * self.semantic(prior), _nearness(visual, len(self.codes))
+        spread, _ = attend(self.query(cells), self.key(text), self.value(text), bias)
         return to_map(spread, visual.shape[2])
 
-    def _placed(self, features: Tensor) -> Tensor:
-        return to_cells(features) + grid_sinusoids(features, self.semantic.out_features)
+
+def _nearness(features: Tensor, steps: int) -> Tensor:
+    """(H * W, steps): the log of a bell, one step wide, round each cell's column."""
+    ones = torch.ones_like(features[0, 0], dtype=torch.float32)
+    columns = ((ones.cumsum(1) - 0.5) / ones.sum(1, keepdim=True)).reshape(-1, 1)
+    return -0.5 * (columns * steps - 0.5 - torch.arange(steps, device=features.device)) ** 2
 
 
 class PMDC(UpscalingNetwork):
@@ -142,19 +156,20 @@ class PMDC(UpscalingNetwork):
         inputs = [6] + [channels] * (config.visual_blocks - 1)
         self.visual = nn.Sequential(*(block(size, channels) for size in inputs))
         self.guidance = Guidance(config) if config.guidance else None
-        self.reconstruction = Reconstruction(channels, config.blocks, channels * config.guidance)
+        stride, depth = config.stride, channels * config.stride
+        self.shrink = conv_block(channels, depth, stride=stride) if stride > 1 else nn.Identity()
+        self.reconstruction = Reconstruction(channels, config.blocks, config.guidance, stride)
 
     def forward(self, images: Tensor, prior: Tensor | None = None) -> dict[str, Tensor]:
         # Blurred text is faint, so the network also sees each crop at full contrast.
         visual = self.visual(torch.cat([4 * images - 2, standardised(images)], 1))
-        if not self.guidance:
-            return {"sharp": bicubic(images) + self.reconstruction(visual)}
-        guidance = self.guidance(visual, prior)
-        varying = guidance - guidance.mean((2, 3), keepdim=True)
-        return {
-            "sharp": bicubic(images) + self.reconstruction(visual, guidance),
-            "guidance": varying.abs().mean(1),
-        }
+        features, outputs = self.shrink(visual), {}
+        guidance = self.guidance(features, prior) if self.guidance else None
+        if guidance is not None:
+            outputs["guidance"] = (guidance - guidance.mean((2, 3), keepdim=True)).abs().mean(1)
+        gain = _GAIN * (1 if self.training else self.config.strength)
+        detail = gain * contrast(images) * self.reconstruction(visual, features, guidance)
+        return {"sharp": bicubic(images) + detail} | outputs
 
 
 @register("sr", "pmdc_base")
@@ -164,5 +179,12 @@ def pmdc_base(**arguments: Any) -> PMDC:
 
 @register("sr", "pmdc_small")
 def pmdc_small(**arguments: Any) -> PMDC:
-    small = {"channels": 32, "heads": 2, "steps": 26, "visual_blocks": 2, "blocks": 2, "pooling": 2}
+    small = {
+        "channels": 32,
+        "heads": 2,
+        "visual_blocks": 1,
+        "blocks": 2,
+        "stride": 2,
+        "local": True,
+    }
     return pmdc_base(**(small | arguments))

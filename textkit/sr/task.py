@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 import torch
@@ -54,6 +55,7 @@ class PairBatches:
 class LossWeights:
     """A `share` applies a costly loss to only that part of each batch."""
 
+    logarithmic: bool  # see `loss.log_error`; otherwise, the mean squared error
     attention: float
     reading: float
     structure: float
@@ -71,7 +73,7 @@ class UpscalingTask:
         prior: str | None,
         critic: str,
         train_prior: bool,
-        weights: dict[str, float],
+        weights: dict[str, Any],
     ) -> None:
         self.monitor, self.weights = monitor, LossWeights(**weights)
         model.check_decoding(asdict(Rule()))
@@ -117,24 +119,25 @@ class UpscalingTask:
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         low, true = map(self.upscaler.tensor, batch)
         prior = [self.prior.prior(low, self.upscaler.prior_steps)] if self.prior else []
-        sharp, weights = self.upscaler(low, *prior)["sharp"].float(), self.weights
-        parts = {"pixels": F.mse_loss(sharp, true)}
+        weights, count = self.weights, len(low)
+        moved = max(1, round(count * weights.structure_share)) if weights.structure else 0
+        moves = loss.random_distortions(moved, low.shape[3] / low.shape[2])
+        if moved:  # in the same pass, as a GRU takes nearly as long for a few as for many
+            low = torch.cat([low, loss.distorted(low[:moved], moves)])
+            prior = [torch.cat([part, loss.moved_prior(part[:moved], moves)]) for part in prior]
+        sharp, sharp_moved = self.upscaler(low, *prior)["sharp"].float().split([count, moved])
+        parts = {"pixels": (loss.log_error if weights.logarithmic else F.mse_loss)(sharp, true)}
         if weights.attention or weights.reading:
-            some = slice(max(1, round(len(low) * weights.text_share)))
+            some = slice(max(1, round(count * weights.text_share)))
             with torch.no_grad():
                 aim = self.critic(true[some])
-            attention, reading = loss.text_focus(self.critic(sharp[some]), aim)
+            attention, reading = loss.text_focus(self.critic(sharp[some]), aim, weights.logarithmic)
             parts |= {
                 "attention": weights.attention * attention,
                 "reading": weights.reading * reading,
             }
-        if weights.structure:
-            some = slice(max(2, round(len(low) * weights.structure_share)))
-            moves = loss.random_distortions(len(low[some]), low.shape[3] / low.shape[2])
-            moved_low, moved_sharp, moved_true = (
-                loss.distorted(images[some], moves) for images in (low, sharp, true)
-            )
-            sharp_moved = self.upscaler(moved_low, *(part[some] for part in prior))["sharp"].float()
+        if moved:
+            moved_sharp, moved_true = (loss.distorted(p[:moved], moves) for p in (sharp, true))
             with torch.autocast(low.device.type, enabled=False):  # variances need full precision
                 alike = loss.triple_ssim(moved_sharp, sharp_moved, moved_true)
             parts["structure"] = weights.structure * (1 - alike)

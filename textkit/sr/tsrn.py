@@ -42,19 +42,21 @@ class SequentialBlock(nn.Module):
 class Reconstruction(nn.Module):
     """Sequential residual blocks and PixelShuffle, which give what is added to bicubic."""
 
-    def __init__(self, channels: int, blocks: int, guidance: int = 0) -> None:
+    def __init__(self, channels: int, blocks: int, guided: bool = False, stride: int = 1) -> None:
         super().__init__()
-        self.blocks = nn.ModuleList(SequentialBlock(channels, guidance) for _ in range(blocks))
-        self.close = conv_block(channels, channels)
+        self.stride, depth = stride, channels * stride
+        self.blocks = nn.ModuleList(SequentialBlock(depth, depth * guided) for _ in range(blocks))
+        self.close = conv_block(depth, channels * stride**2)
         self.detail = nn.Conv2d(2 * channels, 3 * 4, 3, padding=1)
         for weight in self.detail.parameters():  # so that an untrained network is bicubic
             nn.init.zeros_(weight)
 
-    def forward(self, shallow: Tensor, guidance: Tensor | None = None) -> Tensor:
-        features = shallow
+    def forward(self, shallow: Tensor, features: Tensor, guidance: Tensor | None = None) -> Tensor:
+        """`features` and `guidance` are `stride` times smaller than `shallow`."""
         for block in self.blocks:
             features = block(features, guidance)
-        detail = self.detail(torch.cat([shallow, self.close(features)], 1))
+        deep = torch.pixel_shuffle(self.close(features), self.stride)
+        detail = self.detail(torch.cat([shallow, deep], 1))
         return 0.1 * torch.pixel_shuffle(detail, 2)
 
 
@@ -66,7 +68,8 @@ class TSRN(UpscalingNetwork):
         self.reconstruction = Reconstruction(channels, blocks)
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
-        return {"sharp": bicubic(images) + self.reconstruction(self.shallow(2 * images - 1))}
+        shallow = self.shallow(2 * images - 1)
+        return {"sharp": bicubic(images) + self.reconstruction(shallow, shallow)}
 
 
 @register("sr", "bicubic")

@@ -12,7 +12,7 @@ from textkit.images import Array, Source, load_crops
 from textkit.runtime.folder import ModelSpec, locate, read_spec
 from textkit.runtime.runners import Runner, open_runner, run_by_shape, softmax
 from textkit.runtime.stage import Stage
-from textkit.sr.prior import as_prior
+from textkit.sr.prior import as_prior, places_of
 
 PRIOR = "prior"  # the subfolder with a copy of the recogniser, unless that is a shipped one
 _WIDEST = 16  # times the trained width
@@ -82,8 +82,9 @@ class Upscaler(Stage):
     def _priors(self, crops: Sequence[Array]) -> list[Array]:
         spec, runner = self._recognizer
         samples = ({"images": geometry.resize(crop, *reading_size(spec))} for crop in crops)
-        by_eos = spec.decoding["end"] == "eos"
-        return [
-            as_prior(softmax(outputs["logits"]), spec.charset, self.prior_steps, by_eos)
-            for outputs in run_by_shape(runner, samples)
-        ]
+        priors = []
+        for outputs in run_by_shape(runner, samples):
+            chances = softmax(outputs["logits"])
+            places = places_of(chances, outputs.get("attention"), spec.decoding["end"] == "eos")
+            priors.append(as_prior(chances, places, spec.charset, self.prior_steps))
+        return priors

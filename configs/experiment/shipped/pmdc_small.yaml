@@ -5,8 +5,9 @@ defaults:
 data:
   root: data
   train:
-    - {path: "${data.root}/pairs/textzoom/train", weight: 85}
-    - {path: "${data.root}/words/iiit5k/train", weight: 15}
+    - {path: "${data.root}/pairs/textzoom/train", weight: 70}
+    - {path: "${data.root}/words/iiit5k/train", weight: 12}
+    - {path: "${data.root}/photos/total_text/train", weight: 18}
   val:
     - ${data.root}/pairs/textzoom/val
     - ${data.root}/words/svt/val
