@@ -64,6 +64,13 @@ def test_a_tight_crop_of_any_size(reader, height):
     assert reader(crop("Garden", height)).text == "Garden"
 
 
+@pytest.mark.parametrize("height", [100, 170, 300, 450])
+@pytest.mark.parametrize("text", ["BOARDROOM", "STRAWBERRY"])
+def test_a_large_word_is_read_once_and_no_part_of_a_letter_beside_it(reader, text, height):
+    placed = [(text, (height // 3, height // 3))]
+    assert reader(lettering((8 * height, 2 * height), placed, height, "white", "navy")).text == text
+
+
 def test_small_text_in_a_long_screenshot(reader):
     placed = [("Settings", (60, y)) for y in range(40, 2900, 95)]
     scene = reader(lettering((300, 3000), placed, 16))

@@ -104,13 +104,9 @@ def _joined(finer: list[Region], coarser: list[Region]) -> list[Region]:
     if not coarser or not finer:
         return finer + coarser
     shapes = (polygons.shapes([region.polygon for region in part]) for part in (finer, coarser))
-    small, large, shared, small_area, large_area = polygons.overlaps(*shapes)
+    small, large, shared, small_area, _ = polygons.overlaps(*shapes)
     low, high = (np.array([_thickness(region) for region in part]) for part in (finer, coarser))
     # Far smaller words stay: the large one may be a facade that looks like a word from afar.
     piece = (shared > 0.5 * small_area) & (low[small] > 0.4 * high[large])
-    # Where the finer scale's words already fill the large one, they are the better outlines.
-    filled = np.bincount(large, shared / np.maximum(large_area, 1e-9), len(coarser)) > 0.7
-    replaced = set(small[piece & ~filled[large]].tolist())
-    return [region for index, region in enumerate(finer) if index not in replaced] + [
-        region for region, needless in zip(coarser, filled, strict=True) if not needless
-    ]
+    replaced = set(small[piece].tolist())
+    return [region for index, region in enumerate(finer) if index not in replaced] + coarser
