@@ -120,6 +120,13 @@ def test_boxes_give_one_word_each_in_order(reader):
         reader(sign(), boxes=[(100, 80, 50, 20)])
 
 
+@pytest.mark.parametrize("size", [(320, 120), (1200, 56), (900, 400)])
+@pytest.mark.parametrize("colours", [("black", "white"), ("white", "navy")])
+def test_a_box_may_be_far_larger_than_its_text(reader, size, colours):
+    field = lettering(size, [("Platform 9", (20, 4))], 36, *colours)
+    assert reader(field, crops=True).text == "Platform 9"
+
+
 def test_constraints_apply_to_one_call_only(reader):
     assert reader(sign(), pattern=r"\d{4}").text == "2468"
     assert reader(sign(), allowlist="0123456789").text == "2468"
@@ -155,6 +162,14 @@ def test_signs_side_by_side_are_read_one_after_the_other(angle):
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     words = [dataclasses.replace(word, polygon=word.polygon @ turn) for word in words]
     assert [line.text for line in into_lines(words)] == ["title", "a b", "c", "d", "e"]
+
+
+def test_a_lone_digit_stays_on_its_line():
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        words = [box("Platform", 0, 0, 100), box("9", 110, 0, 10)]
+        words = [Word(w.text, 1, w.polygon + rng.uniform(-1, 1, (4, 2))) for w in words]
+        assert [line.text for line in into_lines(words)] == ["Platform 9"]
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -22,6 +22,7 @@ def into_lines(words: Sequence[Word]) -> tuple[Line, ...]:
     shapes = polygons.shapes(ribbons)
     first, second = shapely.STRtree(shapes).query(shapes, "dwithin", _WORD_GAP * heights)
     first, second = np.concatenate([first, second]), np.concatenate([second, first])
+    first, second = first[first != second], second[first != second]
     lines = _chains(ribbons, heights, first, second)
     gaps = shapely.distance(shapes[first], shapes[second])
     close = gaps < _LINE_GAP * np.minimum(heights[first], heights[second])
