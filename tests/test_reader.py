@@ -13,6 +13,7 @@ from PIL import Image, ImageFilter, ImageFont
 import textkit
 from textkit import Scene, Word, geometry
 from textkit.pipeline.joins import rejoined
+from textkit.pipeline.margins import with_more_room
 from textkit.pipeline.order import into_lines
 from textkit.pipeline.sharpening import sharpened
 from textkit.sr.rule import Rule
@@ -109,6 +110,16 @@ def test_a_word_cut_in_three_is_joined_at_its_marks_and_never_at_spaces(reader, 
     image = np.asarray(lettering((400, 80), [(mark.join(parts), (20, 20))]))
     words = rejoined(reader.recognizer, image, reader.sightings(image, boxes))
     assert [word.reading.text for word in words] == mark.join(parts).split()
+
+
+def test_a_word_whose_outline_clips_it_is_read_with_more_room(reader):
+    image = np.asarray(lettering((300, 90), [("Highlight", (30, 20))]))
+    left, top, right, bottom = ImageFont.load_default(36).getbbox("Highlight")
+    clipped = reader.sightings(
+        image, [geometry.rectangle(left + 35, top + 25, right + 25, bottom + 18)]
+    )
+    (word,) = with_more_room(reader.recognizer, image, clipped)
+    assert clipped[0].reading.text != word.reading.text == "Highlight"
 
 
 def test_boxes_give_one_word_each_in_order(reader):

@@ -17,6 +17,7 @@ from textkit.errors import ImageError, OptionError, TextkitError
 from textkit.images import Array, Source
 from textkit.pipeline.boxes import as_polygons, read_boxes
 from textkit.pipeline.joins import rejoined
+from textkit.pipeline.margins import with_more_room
 from textkit.pipeline.nested import without_letter_parts
 from textkit.pipeline.order import into_lines
 from textkit.pipeline.orientation import find_upright
@@ -136,6 +137,7 @@ class Reader:
         if boxes is None:
             found = find_upright(self.detector, self.recognizer, image)
             found = without_letter_parts(rejoined(self.recognizer, image, found))
+            found = with_more_room(self.recognizer, image, found)
         else:
             found = read_boxes(self.recognizer, image, boxes)
         if not self.upscaler:
