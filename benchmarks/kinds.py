@@ -12,10 +12,12 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from random import Random
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 import textkit
 from textkit.charset import LATIN
@@ -79,6 +81,14 @@ def in_text_faces(maker: WordMaker) -> WordMaker:
     return replace(maker, fonts=FontBook(paths))
 
 
+def line_of_print(text: str, maker: WordMaker, rng: Random) -> Image.Image:
+    size = rng.randint(14, 40)
+    face = rng.choice([font for font in maker.fonts.fonts if font.can_draw(text)]).sized(size)
+    image = Image.new("RGB", (round(face.getlength(text)) + 2 * size, 4 * size), "white")
+    ImageDraw.Draw(image).text((size, size), text, "black", face)
+    return image
+
+
 def exact_sums(scene: textkit.Scene, labels: Sequence[Annotation]) -> dict[str, float]:
     """As Read F1 counts, but case and punctuation must be right too."""
     return metrics.sums(
@@ -129,6 +139,14 @@ def main(fonts: str, path: str) -> None:
         for style, made in styles.items():
             right = [reader(image, crops=True).text == text for image, text in made]
             print(f"| as a crop: {name}, {style} | {len(right)} | {100 * np.mean(right):.1f} | |")
+
+    found = Counter[str]()
+    for address in crops["addresses of about 60 characters"][:100]:
+        words = reader(line_of_print(f"See {address} for more", printer, rng)).text.split()
+        found["exact"] += address in words
+        found["whole"] += bool(get_close_matches(address, words, cutoff=0.95))
+    print(f"| such an address in a line of print | 100 | {found['exact']:.1f} | |")
+    print(f"of those addresses, in one piece and at least 95% right: {found['whole']}")
 
     clutter = (SceneMaker(maker).signs(Random(n), 800, 608, count=0)[0] for n in range(60))
     for name, images in (

@@ -95,6 +95,15 @@ def test_a_long_address_is_read_whole(reader):
     assert text == address
 
 
+@pytest.mark.parametrize("height", [16, 24, 40])
+def test_a_long_address_in_a_line_is_found_whole_and_apart(reader, height):
+    address = "https://www.example.com/products/garden/chairs?page=24&sort=name"
+    line = lettering((44 * height, 4 * height), [(f"Visit  {address}  today", (20, 20))], height)
+    before, found, after = reader(line).text.split()
+    assert (before, after) == ("Visit", "today")
+    assert sum(a != b for a, b in zip(found, address, strict=True)) <= 1  # a letter may be misread
+
+
 def test_a_code_keeps_its_hyphen_and_neighbouring_words_their_space(reader):
     assert reader(ROOT / "examples/sample.jpg").lines[-1].text == "K7X-049 Tickets"
 
@@ -136,6 +145,12 @@ def test_boxes_give_one_word_each_in_order(reader):
 def test_a_box_may_be_far_larger_than_its_text(reader, size, colours):
     field = lettering(size, [("Platform 9", (20, 4))], 36, *colours)
     assert reader(field, crops=True).text == "Platform 9"
+
+
+@pytest.mark.parametrize("text", ["Fresh  bread\nevery  morning", "Open\nall  night\nSunday"])
+def test_a_box_may_hold_rows_of_words(reader, text):
+    box = lettering((280, 160), [(text, (10, 10))])
+    assert reader(box, crops=True).text.split() == text.split()
 
 
 def test_constraints_apply_to_one_call_only(reader):

@@ -3,17 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-import cv2
 import numpy as np
 
 from textkit import geometry
 from textkit.errors import OptionError
 from textkit.images import Array
-from textkit.pipeline.sighting import Sighting
+from textkit.pipeline.ink import in_one_row, trimmed
+from textkit.pipeline.sighting import Sighting, sight
 from textkit.recognition.recognizer import Recognizer
-
-_INK = 24  # a pixel within this many levels of the border's colour is bare ground
-_MARGIN = 0.15  # what is left round the ink, as a share of its height
 
 
 def as_polygons(boxes: Iterable[Any]) -> list[Array]:
@@ -43,24 +40,19 @@ def as_polygons(boxes: Iterable[Any]) -> list[Array]:
 def read_boxes(recognizer: Recognizer, image: Array, polygons: list[Array]) -> list[Sighting]:
     crops = [_crop(image, polygon) for polygon in polygons]
     found = recognizer.examine_any_way(crops)
-    return [
+    words = [
         Sighting(polygon, crop, evidence, recognizer.decoder.best(evidence))
         for polygon, crop, evidence in zip(polygons, crops, found, strict=True)
     ]
+    rows = {index: row for index, row in enumerate(map(in_one_row, crops)) if row is not None}
+    unrolled = sight(recognizer, [polygons[index] for index in rows], list(rows.values()))
+    for index, word in zip(rows, unrolled, strict=True):
+        words[index] = max(words[index], word, key=lambda option: option.reading.confidence)
+    return words
 
 
 def _crop(image: Array, polygon: Array) -> Array:
     inside = polygon.clip(0, image.shape[1::-1]).astype(np.float32)
     if abs(geometry.signed_area(inside)) < 1:
         return np.zeros((1, 1, 3), np.uint8)
-    return _trimmed(geometry.straighten(image, inside, 256))
-
-
-def _trimmed(crop: Array) -> Array:
-    """Cut off wide bare margins, as of a form's field. The recogniser knows only close crops."""
-    ground = np.median(np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]]), axis=0)
-    x, y, width, height = cv2.boundingRect((np.abs(crop - ground) > _INK).any(2).view(np.uint8))
-    if height < 7 or (height > 0.6 * len(crop) and width + 2 * height > crop.shape[1]):
-        return crop
-    margin = round(_MARGIN * height) + 1
-    return crop[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
+    return trimmed(geometry.straighten(image, inside, 256))

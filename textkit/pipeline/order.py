@@ -18,11 +18,8 @@ def into_lines(words: Sequence[Word]) -> tuple[Line, ...]:
     if not words:
         return ()
     ribbons = [word.polygon for word in words]
-    heights = np.array([max(geometry.size(ribbon)[1], 1) for ribbon in ribbons])
     shapes = polygons.shapes(ribbons)
-    first, second = shapely.STRtree(shapes).query(shapes, "dwithin", _WORD_GAP * heights)
-    first, second = np.concatenate([first, second]), np.concatenate([second, first])
-    first, second = first[first != second], second[first != second]
+    heights, first, second = _close_pairs(ribbons, shapes)
     lines = _chains(ribbons, heights, first, second)
     gaps = shapely.distance(shapes[first], shapes[second])
     close = gaps < _LINE_GAP * np.minimum(heights[first], heights[second])
@@ -32,6 +29,19 @@ def into_lines(words: Sequence[Word]) -> tuple[Line, ...]:
     for block in (blocks[index] for index in _in_order(whole, ribbons)):
         ordered += [block[index] for index in _in_order(block, ribbons)]
     return tuple(Line(tuple(words[index] for index in line)) for line in ordered)
+
+
+def lines_of(ribbons: list[Array]) -> list[list[int]]:
+    """Each line's outlines, by index, from its first to its last."""
+    return _chains(ribbons, *_close_pairs(ribbons, polygons.shapes(ribbons)))
+
+
+def _close_pairs(ribbons: list[Array], shapes: Array) -> tuple[Array, Array, Array]:
+    """Each word's height, and both indexes of every pair that is close, each way round."""
+    heights = np.array([max(geometry.size(ribbon)[1], 1) for ribbon in ribbons])
+    pairs = shapely.STRtree(shapes).query(shapes, "dwithin", _WORD_GAP * heights)
+    first, second = pairs[:, pairs[0] != pairs[1]]
+    return heights, np.concatenate([first, second]), np.concatenate([second, first])
 
 
 def _chains(ribbons: list[Array], heights: Array, first: Array, second: Array) -> list[list[int]]:

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from textkit.errors import ImageError, OptionError, TextkitError
 from textkit.images import Array, Source
 from textkit.pipeline.boxes import as_polygons, read_boxes
 from textkit.pipeline.joins import rejoined
+from textkit.pipeline.links import with_whole_links
 from textkit.pipeline.margins import with_more_room
 from textkit.pipeline.nested import without_letter_parts
 from textkit.pipeline.order import into_lines
@@ -25,7 +27,7 @@ from textkit.pipeline.sharpening import sharpened
 from textkit.pipeline.sighting import Sighting
 from textkit.recognition.constraints import Constraints
 from textkit.recognition.recognizer import Recognizer
-from textkit.results import Line, Scene, Word
+from textkit.results import Line, Reading, Scene, Word
 from textkit.runtime.folder import ModelName
 from textkit.runtime.runners import default_threads
 from textkit.runtime.stage import Stage
@@ -36,6 +38,7 @@ AnyStage = TypeVar("AnyStage", bound=Stage)
 AnySource = TypeVar("AnySource", bound=Source)
 
 MIN_CONFIDENCE = 0.3
+_LONG, _CLEAR = 15, 0.85  # a longer word is also kept by its characters' mean confidence
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Request:
     """What one call asks for."""
 
     constraints: Constraints
-    min_confidence: float
+    min_confidence: float | None
     boxes: list[Array] | None
     whole: bool  # the picture is itself one box
 
@@ -55,12 +58,21 @@ class Request:
         min_confidence: float | None = None,
         **constraints: Any,
     ) -> "Request":
-        if min_confidence is None:
-            min_confidence = MIN_CONFIDENCE if boxes is None and not crops else 0
-        if not 0 <= min_confidence <= 1:
+        if min_confidence is None and (boxes is not None or crops):
+            min_confidence = 0
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise OptionError(f"min_confidence must be from 0 to 1, not {min_confidence}")
         polygons = None if boxes is None else as_polygons(boxes)
         return cls(Constraints(**constraints), min_confidence, polygons, crops)
+
+    def keeps(self, seen: Reading, steered: Reading) -> bool:
+        # A constraint that mends a letter lowers the confidence, which is no reason to drop a word.
+        confidence = max(seen.confidence, steered.confidence)
+        if self.min_confidence is not None:
+            return confidence >= self.min_confidence
+        # A long text may well hold a slip, and yet be surely text.
+        chances = [char.confidence for char in seen.chars]
+        return confidence >= MIN_CONFIDENCE or (len(chances) > _LONG and fmean(chances) > _CLEAR)
 
     def boxes_in(self, width: int, height: int) -> list[Array] | None:
         return as_polygons([(0, 0, width, height)]) if self.whole else self.boxes
@@ -136,6 +148,7 @@ class Reader:
         """Every candidate word of an RGB array, with all that the stages saw of it."""
         if boxes is None:
             found = find_upright(self.detector, self.recognizer, image)
+            found = with_whole_links(self.recognizer, image, found)
             found = without_letter_parts(rejoined(self.recognizer, image, found))
             found = with_more_room(self.recognizer, image, found)
         else:
@@ -160,8 +173,7 @@ class Reader:
 
     def _word(self, sighting: Sighting, request: Request) -> Word:
         reading = request.constraints.apply(sighting.evidence, self.recognizer.decoder)
-        # A constraint that mends a letter lowers the confidence, which is no reason to drop a word.
-        if max(reading.confidence, sighting.reading.confidence) < request.min_confidence:
+        if not request.keeps(sighting.reading, reading):
             reading = replace(reading, text="", chars=())
         polygon = sighting.polygon.astype(float).round(1)
         return Word(reading.text, reading.confidence, polygon, sighting.upscaled, reading.chars)
