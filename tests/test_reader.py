@@ -89,6 +89,14 @@ def test_text_is_read_as_written(reader, text):
     assert reader(crop(text), crops=True).text == text
 
 
+@pytest.mark.parametrize("height", [18, 32, 70])
+@pytest.mark.parametrize("text", ["-12.5%", "-40", "40", "$1,299.99"])
+def test_a_number_keeps_its_sign(reader, text, height):
+    assert (
+        reader(lettering((9 * height, 4 * height), [(text, (height, height))], height)).text == text
+    )
+
+
 def test_a_long_address_is_read_whole(reader):
     address = "https://www.example.com/products/garden/chairs?page=24&sort=name"
     text = reader(crop(address), crops=True).text

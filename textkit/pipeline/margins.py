@@ -1,4 +1,6 @@
-"""Read a doubtful word again with more room, as its outline may have clipped a letter."""
+"""Read a word again with more room, as its outline may have clipped a letter or a minus sign."""
+
+from collections.abc import Iterable
 
 from textkit import geometry
 from textkit.images import Array
@@ -10,19 +12,36 @@ _DOUBTFUL = 0.02, 0.6
 _LEGIBLE = 24  # the doubt about a lower crop is mostly blur, and such crops are many
 _ROOM = 0.3, 0.1, 0.3, 0.1  # left, top, right and bottom, as shares of the height
 _GAIN = 0.1  # how much surer the new reading must be
+_SIGN_ROOM = 0.8, 0, 0, 0
+_SIGNS = "-+$€£¥"
 
 
 def with_more_room(recognizer: Recognizer, image: Array, words: list[Sighting]) -> list[Sighting]:
-    least, most = _DOUBTFUL
-    doubtful = [
-        index
-        for index, word in enumerate(words)
+    found, (least, most) = list(words), _DOUBTFUL
+    doubtful = {
+        index: word
+        for index, word in enumerate(found)
         if least < word.reading.confidence < most and len(word.crop) >= _LEGIBLE
-    ]
-    outlines = [words[index].polygon for index in doubtful]
-    crops = [Region(geometry.padded(outline, *_ROOM), 1).crop(image) for outline in outlines]
-    found = list(words)
-    for index, again in zip(doubtful, sight(recognizer, outlines, crops), strict=True):
-        if again.reading.confidence > words[index].reading.confidence + _GAIN:
+    }
+    for index, again in _read_again(recognizer, image, doubtful, _ROOM):
+        if again.reading.confidence > found[index].reading.confidence + _GAIN:
+            found[index] = again
+    numbers = {
+        index: word
+        for index, word in enumerate(found)
+        if word.reading.text[:1].isdigit() and word.reading.confidence > 0.3
+    }
+    for index, again in _read_again(recognizer, image, numbers, _SIGN_ROOM):
+        old, new = found[index].reading, again.reading
+        is_signed = new.text[1:] == old.text and new.text[0] in _SIGNS
+        if is_signed and new.confidence > 0.6 * old.confidence:
             found[index] = again
     return found
+
+
+def _read_again(
+    recognizer: Recognizer, image: Array, words: dict[int, Sighting], room: tuple[float, ...]
+) -> Iterable[tuple[int, Sighting]]:
+    outlines = [word.polygon for word in words.values()]
+    crops = [Region(geometry.padded(outline, *room), 1).crop(image) for outline in outlines]
+    return zip(words, sight(recognizer, outlines, crops), strict=True)
