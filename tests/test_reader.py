@@ -161,6 +161,12 @@ def test_a_box_may_hold_rows_of_words(reader, text):
     assert reader(box, crops=True).text.split() == text.split()
 
 
+def test_faint_letters_are_not_taken_for_a_margin(reader):
+    box = np.array(lettering((140, 44), [("Garden", (8, 0))], 36, "#999", "#aaa"))
+    box[:, :60][box[:, :60] < 160] = 140
+    assert reader(box, crops=True).text == "Garden"
+
+
 def test_constraints_apply_to_one_call_only(reader):
     assert reader(sign(), pattern=r"\d{4}").text == "2468"
     assert reader(sign(), allowlist="0123456789").text == "2468"

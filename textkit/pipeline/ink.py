@@ -5,7 +5,7 @@ import numpy as np
 
 from textkit.images import Array
 
-_INK = 24  # a pixel within this many levels of the border's colour is bare ground
+_INK = 24  # the most levels by which bare ground strays from the border's colour
 _MARGIN = 0.15  # what is left round the ink, as a share of its height
 _LOWEST = 7  # the pixels that a row of text needs
 
@@ -55,4 +55,5 @@ def _ground(crop: Array) -> Array:
 
 
 def _ink(crop: Array) -> Array:
-    return np.asarray((np.abs(crop - _ground(crop)) > _INK).any(2))
+    contrast = np.abs(crop - _ground(crop)).max(2)
+    return np.asarray(contrast > min(_INK, 0.2 * contrast.max()))
