@@ -14,5 +14,5 @@ optim:
   decay: 0.7
   backbone_rate: 0.7
 trainer:
-  minutes: 144
+  minutes: 252
   validations: 5
