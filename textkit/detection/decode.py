@@ -14,7 +14,6 @@ from textkit.images import Array
 from textkit.results import Region
 
 STRIDE = 4
-_LONG = 8  # in heights
 _RIBBON_POINTS = 8  # along each edge of a curved word
 
 
@@ -134,10 +133,7 @@ def _between(
         ribbon = _ribbon(_grown(cells, origin, shrink * height), quad)
         return ribbon if ribbon is not None and geometry.signed_area(ribbon) > 0 else None
     held = (along > -2) & (along < length + 2) & (np.abs(across) < 0.7 * height + 2)
-    if not _is_sound(quad) or held.mean() <= 0.85:
-        return None
-    # The ends of a long word cannot see the ascenders and descenders in its middle.
-    return geometry.padded(quad, 0, 0.08, 0, 0.14) if length > _LONG * height else quad
+    return quad if _is_sound(quad) and held.mean() > 0.85 else None
 
 
 def _grown(cells: Array, origin: Array, distance: float) -> Array:

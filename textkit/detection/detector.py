@@ -16,6 +16,7 @@ from textkit.runtime.stage import Stage
 _TILE, _CONTEXT = 1152, 96  # a large picture is run in tiles, each with this much round it
 _STEP = 3  # from one scale to the next
 _HANDOVER = 26  # a word this high at one scale is too large for the scale before it
+_LONG = 8  # in heights
 _SMALL = 400_000  # pictures with fewer pixels are enlarged, as their text tends to be tiny
 
 
@@ -38,7 +39,7 @@ class Detector(Stage):
         regions: list[Region] = []
         for index, level in enumerate(_levels(pixels)):
             logits, offsets, margin = self.maps(level)
-            found = decode(logits, offsets, self.thresholds, candidates)
+            found = list(map(_heightened, decode(logits, offsets, self.thresholds, candidates)))
             if index:
                 found = [r for r in found if _thickness(r) >= _HANDOVER]
             scale = size / np.array(level.shape[1::-1], np.float32)
@@ -93,6 +94,14 @@ def _spans(length: int) -> list[tuple[slice, slice]]:
 
 def _in_cells(pixels: slice) -> slice:
     return slice(pixels.start // STRIDE, pixels.stop // STRIDE)
+
+
+def _heightened(region: Region) -> Region:
+    """The ends of a long word, which give its corners, cannot see the descenders in its middle."""
+    length, height = geometry.size(region.polygon)
+    if len(region.polygon) > 4 or length <= _LONG * height:
+        return region
+    return Region(geometry.padded(region.polygon, 0, 0.08, 0, 0.14), region.score)
 
 
 def _thickness(region: Region) -> float:
