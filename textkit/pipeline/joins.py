@@ -6,9 +6,9 @@ import numpy as np
 
 from textkit import geometry, polygons
 from textkit.images import Array
-from textkit.pipeline.sighting import Sighting, sight
+from textkit.pipeline.sighting import Sighting, sight_in
 from textkit.recognition.recognizer import Recognizer
-from textkit.results import Reading, Region
+from textkit.results import Reading
 
 _REACH = 0.9  # the widest gap that a mark may fill, as a share of the height
 _TOUCHING = 0.2  # and the widest that may be no space
@@ -38,7 +38,7 @@ def _join_pairs(
         and (gap < _TOUCHING or _may_be_marked(image, words[left], words[right]))
     ]
     outlines = [_spanning(words[left], words[right]) for left, right, _ in pairs]
-    wholes = sight(recognizer, outlines, [Region(outline, 1).crop(image) for outline in outlines])
+    wholes = sight_in(recognizer, image, outlines)
     joined: dict[int, Sighting | None] = {}
     for (left, right, gap), whole in zip(pairs, wholes, strict=True):
         is_one = _is_one_word(words[left].reading, words[right].reading, whole.reading, gap)

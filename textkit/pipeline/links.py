@@ -8,9 +8,8 @@ import numpy as np
 from textkit import geometry, polygons
 from textkit.images import Array
 from textkit.pipeline.order import lines_of
-from textkit.pipeline.sighting import Sighting, sight
+from textkit.pipeline.sighting import Sighting, sight_in
 from textkit.recognition.recognizer import Recognizer
-from textkit.results import Region
 
 _LINK = re.compile(r"^https?|www\.|\.(com|org|net)\b|\w@\w|/[a-z]{3,}/|[?&]\w+=", re.IGNORECASE)
 _MARKS = frozenset("-./:_@=&?#%+~'")
@@ -30,18 +29,18 @@ def with_whole_links(recognizer: Recognizer, image: Array, words: list[Sighting]
     ]
 
     def read(run: list[int]) -> Sighting:
-        outline = _covering([outlines[index] for index in run])
-        return sight(recognizer, [outline], [Region(outline, 1).crop(image)])[0]
+        return sight_in(recognizer, image, [_covering([outlines[index] for index in run])])[0]
 
     def is_link(run: list[int]) -> bool:
         return any(_LINK.search(straight[index].reading.text) for index in run)
 
     links = []
     for line in filter(is_link, lines_of(outlines)):
-        cuts = _breaks(recognizer, read(line), [outlines[index] for index in line])
+        row = read(line)
+        cuts = _breaks(recognizer, row, [outlines[index] for index in line])
         runs = [line[start:stop] for start, stop in pairwise([0, *cuts, len(line)])]
         for run in filter(is_link, runs):
-            whole = read(run)
+            whole = read(run) if cuts else row
             if _improves(whole, [straight[index] for index in run]):
                 links.append(whole)
     shapes = (polygons.shapes([word.polygon for word in part]) for part in (words, links))

@@ -8,9 +8,8 @@ import numpy as np
 from textkit import geometry
 from textkit.detection.detector import Detector
 from textkit.images import Array
-from textkit.pipeline.sighting import Sighting, sight
+from textkit.pipeline.sighting import Sighting, sight, sight_in
 from textkit.recognition.recognizer import Recognizer
-from textkit.results import Region
 
 _SURE = 0.4  # a level word that reads this well is not tried upside down
 _UPRIGHT, _LEGIBLE = 3.0, 28  # nor, given this much evidence, is a crop under this height
@@ -40,8 +39,7 @@ def find_upright(detector: Detector, recognizer: Recognizer, image: Array) -> li
 def _read_upright(detector: Detector, recognizer: Recognizer, image: Array) -> list[Sighting]:
     """Read each outline the way up that it, and the words that lie as it does, read best."""
     polygons = _squared_with_the_rest([r.polygon for r in detector(image, candidates=True)])
-    crops = [Region(polygon, 1).crop(image) for polygon in polygons]
-    found = sight(recognizer, polygons, crops)
+    found = sight_in(recognizer, image, polygons)
     for steep in (False, True):
         members = [index for index, polygon in enumerate(polygons) if _is_steep(polygon) == steep]
         group = _settled(recognizer, [found[index] for index in members], steep)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textkit.images import Array
 from textkit.recognition.decode import Evidence
 from textkit.recognition.recognizer import Recognizer
-from textkit.results import Reading
+from textkit.results import Reading, Region
 
 
 @dataclass(frozen=True)
@@ -27,3 +27,8 @@ def sight(
         Sighting(polygon, crop, evidence, recognizer.decoder.best(evidence))
         for polygon, crop, evidence in zip(polygons, crops, recognizer.examine(crops), strict=True)
     ]
+
+
+def sight_in(recognizer: Recognizer, image: Array, polygons: Sequence[Array]) -> list[Sighting]:
+    """Cut each outline out of a picture, and read it."""
+    return sight(recognizer, polygons, [Region(polygon, 1).crop(image) for polygon in polygons])
