@@ -28,23 +28,25 @@ def perfect(polygons, size=320):
 
 
 def test_focal_loss():
-    chances, truth = torch.tensor([0.8, 0.3, 0.1, 0.6]), torch.tensor([1.0, 0, 0, 0])
+    chances, truth = torch.tensor([0.8, 0.3, 0.1, 0.6, 0.5]), torch.tensor([1.0, 0, 0, 0, 1])
+    maps = chances.logit(), truth, torch.arange(5) < 4
     positive = 0.75 * 0.2**2 * math.log(0.8)
     negative = 0.25 * (0.09 * math.log(0.7) + 0.01 * math.log(0.9) + 0.36 * math.log(0.4))
-    assert loss.focal_loss(chances.logit(), truth, 2) == pytest.approx(-(positive + negative) / 4)
+    assert loss.focal_loss(*maps, 2) == pytest.approx(-(positive + negative) / 4)
     balanced = 0.75 * math.log(0.8) + 0.25 * math.log(0.7 * 0.9 * 0.4)
-    assert loss.focal_loss(chances.logit(), truth, 0) == pytest.approx(-balanced / 4)
+    assert loss.focal_loss(*maps, 0) == pytest.approx(-balanced / 4)
 
 
 def test_corner_loss():
-    errors = torch.tensor([[0.5, 0, -3, 0], [2, 2, 0, 0]])
+    errors = torch.tensor([[0.5, 0, -3, 0], [2, 2, 0, 0], [9, 9, 9, 9]])
     expected = ((0.125 + 2.5) / 10 + 3 / 20) / 2
-    found = loss.corner_loss(errors, torch.zeros(2, 4), torch.tensor([10.0, 20]))
+    found = loss.corner_loss(errors, 0 * errors, torch.tensor([10.0, 20, 0]), torch.arange(3) < 2)
     assert found == pytest.approx(expected)
 
 
 def test_dice_loss():
-    found = loss.dice_loss(torch.tensor([0.8, 0.4]).logit(), torch.tensor([1.0, 0]))
+    logits, truth = torch.tensor([0.8, 0.4, 0.3]).logit(), torch.tensor([1.0, 0, 1])
+    found = loss.dice_loss(logits, truth, torch.arange(3) < 2)
     assert found == pytest.approx(1 - 2.6 / 3.2)
 
 

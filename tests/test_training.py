@@ -1,4 +1,6 @@
 import json
+import time
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -13,9 +15,11 @@ import textkit
 from textkit.data.convert import convert, png
 from textkit.data.formats import open_labels
 from textkit.engine.config import compose, experiments
+from textkit.engine.echo import Echoes
 from textkit.engine.optim import OptimConfig, orthogonalised, schedule
 from textkit.engine.run import create_task
 from textkit.engine.stream import stream
+from textkit.errors import TextkitError
 from textkit.recognition.task import RecognitionTask
 from textkit.runtime.folder import SHIPPED
 
@@ -183,7 +187,9 @@ def test_the_schedule_rises_holds_and_falls():
 
 def test_muon_evens_out_singular_values():
     torch.manual_seed(0)
-    values = torch.linalg.svdvals(orthogonalised(torch.randn(40, 16) * torch.logspace(0, -1.5, 16)))
+    values = torch.linalg.svdvals(
+        orthogonalised(torch.randn(2, 40, 16) * torch.logspace(0, -1.5, 16))
+    )
     assert values.min() > 0.6 and values.max() < 1.25
 
 
@@ -204,3 +210,39 @@ def test_mining_aims_tiles_at_the_starting_models_mistakes(tmp_path):
     assert np.abs(outline.mean(0) - (1060, 222)).max() < 12
     images, maps = batches(Random(0))
     assert all(image.min() < 60 for image in images) and not maps[..., 0].any()
+
+
+def slow_batch(rng):
+    time.sleep(0.02)
+    return [(np.array([rng.random()]), np.zeros((2, 3), np.uint8))]
+
+
+def failing_batch(rng):
+    return TextkitError("a.png: damaged")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_echoes_fill_the_waits_with_recent_batches():
+    draws = []
+    for ((draw, pixels),) in Echoes(slow_batch, 0, 0, 0, 1, kept=4):
+        assert pixels.dtype == np.uint8
+        draws.append(draw.item())
+        if len(set(draws)) == 12:
+            break
+    assert len(draws) > 100
+    made = [batch[0][0].item() for batch in islice(stream(slow_batch, 0, 0, 0, 0), 12)]
+    assert list(dict.fromkeys(draws)) == made
+    assert set(draws[draws.index(made[-2]) :]) <= set(made[-5:])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_echoes_pass_on_a_workers_error():
+    with pytest.raises(TextkitError, match="damaged"):
+        next(iter(Echoes(failing_batch, 0, 0, 0, 1, kept=4)))
+
+
+def test_pooled_batches_have_one_width_each(words):
+    options = f"data.train={words}", "data.synthetic=0.8", "data.batch_size=16", "task.pooled=6"
+    make, rng = create_task(compose([*TINY, *options])).batches, Random(0)
+    shapes = [images.shape for _ in range(6) for images, _ in make(rng)]
+    assert [shape[0] for shape in shapes] == [16] * 6 and len(set(shapes)) > 2

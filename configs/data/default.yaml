@@ -17,3 +17,4 @@ batch_size: 32  # for each process
 augment: true  # false also leaves generated words unblurred
 cache_mb: 1500  # decoded photos kept in memory
 workers: 0
+echo: 0  # batches kept, to train on again while the workers have no new one

@@ -14,3 +14,4 @@ model:
 task:
   _target_: textkit.recognition.task.RecognitionTask
   monitor: exact
+  pooled: 1  # above 1, so many batches are made at once and sorted, and each has one width

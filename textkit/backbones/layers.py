@@ -45,6 +45,11 @@ def to_map(cells: Tensor, rows: int) -> Tensor:
     return cells.reshape(cells.shape[0], rows, -1, cells.shape[2]).permute(0, 3, 1, 2)
 
 
+def mean_where(values: Tensor, chosen: Tensor) -> Tensor:
+    """The mean of the chosen values, or 0. Indexing by a mask would make a GPU stop and wait."""
+    return values.where(chosen, 0).sum() / chosen.sum().clamp_min(1)
+
+
 def contrast(images: Tensor) -> Tensor:
     """(B, 1, 1, 1): each image's spread about its own mean colour."""
     centred = images - images.mean((2, 3), keepdim=True)

@@ -36,6 +36,7 @@ class DataConfig:
     augment: bool = True
     cache_mb: int = 1500
     workers: int = 0
+    echo: int = 0
 
     def open(self, value: Any) -> list[tuple[LabelSet, float | None]]:
         columns = Columns(self.image_column, self.text_column)

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from textkit.backbones.layers import mean_where
 from textkit.detection import targets as channel
 
 
@@ -19,18 +20,17 @@ class LossWeights:
     gap_weight: float = 0.0
 
 
-def focal_loss(logits: Tensor, truth: Tensor, gamma: float) -> Tensor:
-    """The mean of -a y (1-p)^g log p - (1-a)(1-y) p^g log(1-p), with a = 1 - mean(y)."""
-    count = max(truth.numel(), 1)
-    alpha = 1 - truth.sum() / count
+def focal_loss(logits: Tensor, truth: Tensor, cells: Tensor, gamma: float) -> Tensor:
+    """The mean over `cells` of -a y (1-p)^g log p - (1-a)(1-y) p^g log(1-p); a = 1 - mean(y)."""
+    alpha = 1 - mean_where(truth, cells)
     log_p, log_q = F.logsigmoid(logits), F.logsigmoid(-logits)
     positive = alpha * truth * (gamma * log_q).exp() * log_p
     negative = (1 - alpha) * (1 - truth) * (gamma * log_p).exp() * log_q
-    return -(positive + negative).sum() / count
+    return -mean_where(positive + negative, cells)
 
 
-def dice_loss(logits: Tensor, truth: Tensor) -> Tensor:
-    chance = logits.sigmoid()
+def dice_loss(logits: Tensor, truth: Tensor, cells: Tensor) -> Tensor:
+    chance, truth = logits.sigmoid() * cells, truth * cells
     return 1 - (2 * (chance * truth).sum() + 1) / (chance.sum() + truth.sum() + 1)
 
 
@@ -42,14 +42,13 @@ def gap_loss(logits: Tensor, ends: Tensor, tails: Tensor, outside: Tensor) -> Te
     near = torch.stack([ends - tails, tails], 1)
     for kernel, padding in (((1, 9), (0, 4)), ((9, 1), (4, 0))):
         near = F.max_pool2d(near, kernel, 1, padding)
-    gaps = logits[outside & (near > 0).all(1)]
-    return F.softplus(gaps).sum() / max(len(gaps), 1)
+    return mean_where(F.softplus(logits), outside & (near > 0).all(1))
 
 
-def corner_loss(offsets: Tensor, truth: Tensor, short_sides: Tensor) -> Tensor:
-    """Smooth-L1 of (N, 4) offsets, over each word's size, averaged over the N end cells."""
-    errors = F.smooth_l1_loss(offsets, truth, reduction="none").sum(1)
-    return (errors / short_sides).sum() / max(len(errors), 1)
+def corner_loss(offsets: Tensor, truth: Tensor, short_sides: Tensor, ends: Tensor) -> Tensor:
+    """Smooth-L1 of (..., 4) offsets, over each word's size, averaged over the end cells."""
+    errors = F.smooth_l1_loss(offsets, truth, reduction="none").sum(-1)
+    return mean_where(errors / short_sides.clamp_min(1), ends)
 
 
 def east_losses(
@@ -61,17 +60,17 @@ def east_losses(
     inside, on_end = (counted & (targets[..., c] > 0) for c in (channel.INSIDE, channel.END))
 
     def focal(index: int, cells: Tensor) -> Tensor:
-        return focal_loss(logits[..., index][cells], targets[..., index][cells], weights.gamma)
+        return focal_loss(logits[..., index], targets[..., index], cells, weights.gamma)
 
-    ends = targets[on_end]
-    corners = corner_loss(offsets[on_end], ends[:, channel.OFFSETS], ends[:, channel.SHORT_SIDE])
+    aims = targets[..., channel.OFFSETS], targets[..., channel.SHORT_SIDE]
+    corners = corner_loss(offsets, *aims, on_end)
     parts = {
         "inside": weights.inside_weight * focal(channel.INSIDE, counted),
         "ends": weights.end_weight * (focal(channel.END, inside) + focal(channel.TAIL, on_end)),
         "corners": weights.corner_weight * corners,
     }
     if weights.dice_weight:
-        dice = dice_loss(logits[..., channel.INSIDE][counted], inside[counted].float())
+        dice = dice_loss(logits[..., channel.INSIDE], inside.float(), counted)
         parts["dice"] = weights.dice_weight * dice
     if weights.gap_weight:
         maps = logits[..., channel.INSIDE], targets[..., channel.END], targets[..., channel.TAIL]

@@ -185,6 +185,9 @@ def _checked(plain: dict[str, Any]) -> RunConfig:
         raise OptionError("give trainer.max_steps or trainer.minutes")
     if not isinstance(plain["seed"], int):
         raise OptionError(f"seed must be a whole number, not {plain['seed']!r}")
+    data = _section(DataConfig, "data", plain)
+    if data.echo and not data.workers:
+        raise OptionError("data.echo needs data.workers")
     return RunConfig(
         plain | {"resume": None},
         str(plain["name"]),
@@ -192,7 +195,7 @@ def _checked(plain: dict[str, Any]) -> RunConfig:
         plain["seed"],
         Path(plain["resume"]) if plain["resume"] else None,
         _section(ModelConfig, "model", plain),
-        _section(DataConfig, "data", plain),
+        data,
         _section(OptimConfig, "optim", plain),
         trainer,
     )

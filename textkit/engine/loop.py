@@ -15,6 +15,7 @@ from torch import Tensor
 
 from textkit.drawing import contact_sheet
 from textkit.engine.config import SAVED_CONFIG, RunConfig, to_yaml
+from textkit.engine.echo import Echoes
 from textkit.engine.optim import create_optimizer, schedule
 from textkit.engine.records import BEST, LAST, Records, new_folder, shown
 from textkit.engine.stream import stream
@@ -55,8 +56,9 @@ class Loop(LightningModule):
         return create_optimizer(self.network, self.config.optim) if self._learns else None
 
     def train_dataloader(self) -> Any:
-        seed, workers = self.config.seed, self.config.data.workers
-        return stream(self.task.batches, seed, self.global_rank, self.state.step, workers)
+        seed, data = self.config.seed, self.config.data
+        source = self.task.batches, seed, self.global_rank, self.state.step, data.workers
+        return Echoes(*source, data.echo) if data.echo else stream(*source)
 
     def transfer_batch_to_device(
         self, batch: Any, device: torch.device, dataloader_idx: int
@@ -103,7 +105,8 @@ class Loop(LightningModule):
     def training_step(self, batch: Any) -> Tensor:
         parts = self.task.losses(batch)
         loss = torch.stack(list(parts.values())).sum()
-        values = {name: part.item() for name, part in (parts | {"loss": loss}).items()}
+        figures = torch.stack([*parts.values(), loss]).tolist()
+        values = dict(zip([*parts, "loss"], figures, strict=True))
         self._require(math.isfinite(values["loss"]), "the loss is not finite")
         self._recent.update({"steps": 1, **values})
         return loss

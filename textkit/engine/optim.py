@@ -1,5 +1,6 @@
 """Optimisers, and the learning-rate schedule."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -37,17 +38,17 @@ def has_bf16(device: str) -> bool:
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """The matrix with its singular values moved close to 1, by Newton-Schulz iteration."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
-    result: Tensor = matrix / (matrix.norm() + 1e-12)
-    result = result.bfloat16() if has_bf16(matrix.device.type) else result
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """(N, rows, columns) matrices with their singular values moved close to 1, by Newton-Schulz."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalised(matrices.mT).mT
+    result: Tensor = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    result = result.bfloat16() if has_bf16(matrices.device.type) else result
     for _ in range(5):
-        gram = result @ result.T
-        factor = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        result = torch.addmm(result, factor, result, beta=3.4445)
-    return result.to(matrix.dtype)
+        gram = result @ result.mT
+        factor = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        result = torch.baddbmm(result, factor, result, beta=3.4445)
+    return result.to(matrices.dtype)
 
 
 class Muon(torch.optim.Optimizer):
@@ -64,29 +65,43 @@ class Muon(torch.optim.Optimizer):
         result = closure() if closure else None
         with torch.no_grad():
             for group in self.param_groups:
-                update = self._muon if group["matrices"] else self._adam
-                for weight in group["params"]:
-                    if weight.grad is not None:
-                        weight.mul_(1 - group["lr"] * group["weight_decay"])
-                        weight.sub_(update(weight.grad, self.state[weight]), alpha=group["lr"])
+                # Whole lists at once: on a GPU, starting each small operation is most of the cost.
+                if weights := [weight for weight in group["params"] if weight.grad is not None]:
+                    update = self._muon if group["matrices"] else self._adam
+                    gradients, states = [w.grad for w in weights], [self.state[w] for w in weights]
+                    torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+                    torch._foreach_sub_(weights, update(gradients, states), alpha=group["lr"])
         return result
 
     @staticmethod
-    def _muon(gradient: Tensor, state: dict[str, Any]) -> Tensor:
-        if not state:
-            state["momentum"] = torch.zeros_like(gradient)
-        matrix = gradient.lerp(state["momentum"].lerp_(gradient, 0.07), 0.93).flatten(1)
-        scale: float = 0.2 * max(matrix.shape) ** 0.5
-        return (orthogonalised(matrix) * scale).reshape(gradient.shape)
+    def _muon(gradients: list[Tensor], states: list[dict[str, Any]]) -> list[Tensor]:
+        alike = defaultdict(list)
+        for index, (gradient, state) in enumerate(zip(gradients, states, strict=True)):
+            alike[gradient.shape].append(index)
+            if not state:
+                state["momentum"] = torch.zeros_like(gradient)
+        momenta = [state["momentum"] for state in states]
+        torch._foreach_lerp_(momenta, gradients, 0.07)
+        updates = list(torch._foreach_lerp(gradients, momenta, 0.93))
+        for shape, indexes in alike.items():
+            matrices = torch.stack([updates[index] for index in indexes]).flatten(2)
+            evened = orthogonalised(matrices) * (0.2 * max(matrices.shape[1:]) ** 0.5)
+            for index, update in zip(indexes, evened.reshape(-1, *shape), strict=True):
+                updates[index] = update
+        return updates
 
     @staticmethod
-    def _adam(gradient: Tensor, state: dict[str, Any]) -> Tensor:
-        if not state:
-            state.update(count=0, mean=torch.zeros_like(gradient), power=torch.zeros_like(gradient))
-        state["count"] += 1
-        mean = state["mean"].lerp_(gradient, 0.1) / (1 - 0.9 ** state["count"])
-        power = state["power"].lerp_(gradient * gradient, 0.01) / (1 - 0.99 ** state["count"])
-        return torch.div(mean, power.sqrt() + 1e-8)
+    def _adam(gradients: list[Tensor], states: list[dict[str, Any]]) -> list[Tensor]:
+        for gradient, state in zip(gradients, states, strict=True):
+            if not state:
+                state.update(mean=torch.zeros_like(gradient), power=torch.zeros_like(gradient))
+            state["count"] = state.get("count", 0) + 1
+        means, powers, counts = ([s[key] for s in states] for key in ("mean", "power", "count"))
+        torch._foreach_lerp_(means, gradients, 0.1)
+        torch._foreach_lerp_(powers, torch._foreach_mul(gradients, gradients), 0.01)
+        spreads = torch._foreach_sqrt(torch._foreach_div(powers, [1 - 0.99**n for n in counts]))
+        unbiased = torch._foreach_div(means, [1 - 0.9**n for n in counts])
+        return list(torch._foreach_div(unbiased, torch._foreach_add(spreads, 1e-8)))
 
 
 def create_optimizer(network: nn.Module, config: OptimConfig) -> torch.optim.Optimizer:

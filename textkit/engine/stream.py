@@ -43,12 +43,12 @@ def _start_worker(_: int) -> None:
 def stream(
     make: Callable[[Random], Any], seed: int, rank: int, first: int, workers: int, **options: Any
 ) -> DataLoader[Any]:
+    options.setdefault("collate_fn", _unchanged)
     return DataLoader(
         _Batches(make, seed, rank),
         batch_size=None,
         sampler=_Steps(first),
         num_workers=workers,
-        collate_fn=_unchanged,
         worker_init_fn=_start_worker,
         **options,
     )

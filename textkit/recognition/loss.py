@@ -4,6 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from textkit.backbones.layers import mean_where
+
 
 def lengths_of(targets: Tensor) -> Tensor:
     return (targets > 0).sum(1)
@@ -16,8 +18,8 @@ def supervised(targets: Tensor) -> Tensor:
 
 def character_loss(logits: Tensor, targets: Tensor) -> Tensor:
     """Mean cross-entropy over the characters and the end of each word."""
-    steps = supervised(targets)
-    return F.cross_entropy(logits[:, : targets.shape[1]][steps].float(), targets[steps])
+    counted = targets.where(supervised(targets), -100).flatten()  # -100 is ignored
+    return F.cross_entropy(logits[:, : targets.shape[1]].flatten(0, 1).float(), counted)
 
 
 def _summed_ctc(log_probabilities: Tensor, targets: Tensor) -> Tensor:
@@ -36,8 +38,7 @@ def alignment(logits: Tensor, targets: Tensor) -> Tensor:
 
     The end of the word is put on the last frame.
     """
-    batch, frames = logits.shape[:2]
-    lengths = lengths_of(targets)
+    frames = logits.shape[1]
     # With each place in the word as a class of its own, CTC's gradient is p - occupancy.
     own = F.pad(targets, (1, 0))[:, None].expand(-1, frames, -1)
     scores = logits.detach().float().log_softmax(-1).gather(2, own).requires_grad_()
@@ -46,11 +47,11 @@ def alignment(logits: Tensor, targets: Tensor) -> Tensor:
         (gradient,) = torch.autograd.grad(_summed_ctc(scores, places), scores)
     occupancy = (scores.detach().exp() - gradient)[..., 1:].transpose(1, 2).clamp(0, 1)
     occupancy = occupancy * (targets > 0)[..., None]
-    occupancy[torch.arange(batch), lengths, -1] = 1
+    occupancy[..., -1] += supervised(targets) & (targets == 0)
     return occupancy
 
 
 def guidance_loss(attention: Tensor, places: Tensor, targets: Tensor) -> Tensor:
     """-log of the share of each step's (B, T, cells) attention that is on its character."""
     hits = (attention.float() * places / (places.amax(-1, keepdim=True) + 1e-6)).sum(-1)
-    return -(hits[supervised(targets)] + 1e-4).log().mean()
+    return -mean_where((hits + 1e-4).log(), supervised(targets))

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 
@@ -17,6 +17,7 @@ from textkit.data.mixing import DataConfig, Mix, mix_sets
 from textkit.data.samples import NO_TEXT, Crop, LabelSet
 from textkit.data.synth.setup import own_words, word_maker
 from textkit.data.synth.words import WordMaker
+from textkit.errors import OptionError
 from textkit.images import Array
 from textkit.recognition import metrics
 from textkit.recognition.network import RecognitionNetwork
@@ -44,11 +45,21 @@ class WordBatches:
     maker: WordMaker | None
     charset: Charset
     sizing: Sizing
+    pooled: int = 1
+    _waiting: Batch = field(default_factory=list)
 
     def __call__(self, rng: Random) -> Batch:
-        words = [self._word(rng) for _ in range(self.config.batch_size)]
+        count = self.config.batch_size
+        if self.pooled == 1:
+            groups = max(1, count // _GROUP) if len(self.sizing.widths) > 1 else 1
+            return self._by_width(count, groups, rng)
+        if not self._waiting:
+            self._waiting = self._by_width(count * self.pooled, self.pooled, rng)
+        return [self._waiting.pop(rng.randrange(len(self._waiting)))]
+
+    def _by_width(self, count: int, groups: int, rng: Random) -> Batch:
+        words = [self._word(rng) for _ in range(count)]
         words.sort(key=lambda word: aspect(word[0]) * math.exp(rng.gauss(0, 0.2)))
-        groups = max(1, len(words) // _GROUP) if len(self.sizing.widths) > 1 else 1
         parts = np.array_split(np.arange(len(words)), groups)
         return [self._collate([words[index] for index in part], rng) for part in parts]
 
@@ -69,7 +80,11 @@ class WordBatches:
 
 
 class RecognitionTask:
-    def __init__(self, model: ModelConfig, data: DataConfig, seed: int, monitor: str) -> None:
+    def __init__(
+        self, model: ModelConfig, data: DataConfig, seed: int, monitor: str, pooled: int = 1
+    ) -> None:
+        if not isinstance(pooled, int) or pooled < 1:
+            raise OptionError(f"task.pooled must be a whole number, from 1 up, not {pooled}")
         self.monitor = monitor
         model.check_decoding(["calibration", "languages"])
         spec = model.spec()
@@ -111,7 +126,7 @@ class RecognitionTask:
             held_out = word_maker(data, known.characters, "val", max_length=longest)
             self.made = [held_out.word(Random(f"val {index}")) for index in range(count)]
         self.batches = WordBatches(
-            data, self.real, maker, self.charset, Sizing(**spec.preprocessing)
+            data, self.real, maker, self.charset, Sizing(**spec.preprocessing), pooled
         )
 
     @staticmethod

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from textkit.backbones.layers import mean_where
 from textkit.sr.metrics import C1, C2, WINDOW
 
 
@@ -22,7 +23,8 @@ def text_focus(
     """
     ends = true["logits"].argmax(-1) == 0
     steps = ends.cumsum(1) - ends.long() == 0
-    attention = F.l1_loss(sharp["attention"][steps].float(), true["attention"][steps].float())
+    apart = (sharp["attention"].float() - true["attention"].float()).abs().flatten(2).mean(2)
+    attention = mean_where(apart, steps)
     guess, aim = (outputs["logits"].float().log_softmax(-1) for outputs in (sharp, true))
     words = (F.kl_div(guess, aim, reduction="none", log_target=True).sum(-1) * steps).sum(1)
     return attention, words.log1p().mean() if logarithmic else words.sum() / steps.sum()
@@ -46,7 +48,7 @@ def triple_ssim(x: Tensor, y: Tensor, z: Tensor) -> Tensor:
 def _sliding(window: Tensor, length: int) -> Tensor:
     """The matrix that slides a window along one side: far faster than a grouped convolution."""
     spare = length - len(window)
-    return torch.stack([F.pad(window, (start, spare - start)) for start in range(spare + 1)])
+    return F.pad(window, (spare, spare)).unfold(0, length, 1).flip(0)
 
 
 def random_distortions(count: int, aspect: float) -> Tensor:

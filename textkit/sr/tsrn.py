@@ -17,7 +17,10 @@ class RowGRU(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         batch, _, rows, columns = features.shape
-        outputs: Tensor = self.gru(features.permute(0, 2, 3, 1).flatten(0, 1))[0]
+        lines = features.permute(0, 2, 3, 1).flatten(0, 1)
+        # Under autocast cuDNN takes float16, in which unscaled gradients would vanish.
+        with torch.autocast("cuda", enabled=False):
+            outputs: Tensor = self.gru(lines.float() if lines.is_cuda else lines)[0]
         return outputs.reshape(batch, rows, columns, -1).permute(0, 3, 1, 2)
 
 
