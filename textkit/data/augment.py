@@ -19,7 +19,8 @@ def to_bytes(picture: Array) -> Array:
 def loose_box(points: Array, height: float, rng: Random) -> Array:
     """The upright box that a person or a detector might draw round a word of this height."""
     slack = rng.choices((0.08, 0.22, 0.5), (4, 4, 2))[0] * height
-    left, top, right, bottom = (rng.uniform(-0.025 * height, slack) for _ in range(4))
+    cut = (0.1 if rng.random() < 0.12 else 0.025) * height
+    left, top, right, bottom = (rng.uniform(-cut, slack) for _ in range(4))
     (x0, y0), (x1, y1) = points.min(0).tolist(), points.max(0).tolist()
     x0, y0 = x0 - 1.2 * left, y0 - 0.8 * top
     return geometry.rectangle(x0, y0, max(x1 + 1.2 * right, x0 + 2), max(y1 + 0.8 * bottom, y0 + 2))
@@ -111,7 +112,8 @@ def degraded(image: Array, text_height: float, rng: Random) -> Array:
     """A sharp word as a camera might have caught it: smaller, blurred and noisy, but legible."""
     seen = math.exp(rng.uniform(math.log(8), math.log(40)))
     if rng.random() < 0.6:
-        image = blurred(image, text_height * rng.uniform(0.01, 0.062), rng)
+        radius = text_height * rng.uniform(0.01, 0.068)
+        image = (_through_lens if rng.random() < 0.3 else blurred)(image, radius, rng)
     if seen < text_height:
         rows, columns = (max(2, round(side * seen / text_height)) for side in image.shape[:2])
         image = geometry.resize(image, columns, rows)
@@ -125,13 +127,15 @@ def low_resolution(sharp: Array, rng: Random) -> Array:
     seen = round(rows * rng.uniform(0.28, 0.65))
     across = round(columns * min(seen / rows * math.exp(rng.gauss(-0.1, 0.3)), 1))
     radius = rows * rng.uniform(0.01, 0.088)
-    light: Array = sharp.astype(np.float32)
-    if rng.random() < 0.5:  # a lens mixes light, not its encoded values, so bright strokes swell
-        light = cv2.sqrt(_defocused(light * light, radius, rng).clip(0))
-    else:
-        light = _defocused(light, radius, rng)
-    image = noisy(to_bytes(geometry.resize(light + 0.5, max(across, 2), max(seen, 2))), rng, 3)
+    image = (_through_lens if rng.random() < 0.5 else _defocused)(sharp, radius, rng)
+    image = noisy(geometry.resize(image, max(across, 2), max(seen, 2)), rng, 3)
     return geometry.resize(image, columns // 2, rows // 2)
+
+
+def _through_lens(image: Array, radius: float, rng: Random) -> Array:
+    """A lens mixes light, not its encoded values, so bright strokes swell."""
+    light = _defocused(np.square(image, dtype=np.float32), radius, rng)
+    return to_bytes(cv2.sqrt(light.clip(0)) + 0.5)
 
 
 def _defocused(image: Array, radius: float, rng: Random) -> Array:
@@ -139,6 +143,17 @@ def _defocused(image: Array, radius: float, rng: Random) -> Array:
         return blurred(image, radius, rng)
     kernel = disc(2 * round(1.5 * radius) + 1).astype(np.float32)
     return blurred(cv2.filter2D(image, -1, kernel / kernel.sum()), 0.4 * radius, rng)
+
+
+def crossed(image: Array, rng: Random) -> Array:
+    """Draw a few thin wires or twigs across a crop."""
+    rows, columns = image.shape[:2]
+    image, shade = image.copy(), [rng.randrange(256)] * 3
+    for _ in range(rng.randint(1, 3)):
+        x, y = rng.randrange(columns), rng.randrange(rows)
+        dx, dy = round(rng.gauss(0, columns)), round(rng.gauss(0, rows))
+        cv2.line(image, (x - dx, y - dy), (x + dx, y + dy), shade, 1, cv2.LINE_AA)
+    return image
 
 
 def occluded(image: Array, characters: int, rng: Random) -> Array:

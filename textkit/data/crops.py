@@ -7,6 +7,7 @@ import numpy as np
 from textkit import geometry
 from textkit.data import augment
 from textkit.data.samples import UNREADABLE, Crop, PhotoCrop
+from textkit.data.synth.lettering import wobbled
 from textkit.images import Array
 
 
@@ -42,8 +43,14 @@ def boxed(crop: Crop, rng: Random) -> Array:
 
 def augmented(crop: Crop, rng: Random) -> Array:
     if crop.low and rng.random() < 0.35:
-        return augment.recoloured(crop.low.load(), rng)
+        small = geometry.resize(crop.low.load(), 128, 32)
+        frame = geometry.rectangle(2, 1, 126, 31)
+        return augment.recoloured(augment.reframed(small, frame, rng, 0.5), rng)
     image = augment.recoloured(boxed(crop, rng), rng)
+    if rng.random() < 0.25:
+        image = wobbled(image, 0.7 * min(image.shape[:2]), rng)
+    if len(crop.reading) > 3 and rng.random() < 0.04:
+        image = augment.crossed(image, rng)
     if rng.random() < 0.2:
         image = augment.to_bytes(augment.lit(image.astype(np.float32), rng))
     # Only a word that was large has sharpness to spare.

@@ -3,6 +3,9 @@
 from random import Random
 from typing import NamedTuple
 
+import cv2
+import numpy as np
+
 from textkit import geometry
 from textkit.data import augment, crops
 from textkit.data.samples import Crop
@@ -30,8 +33,32 @@ def varied_pair(crop: Crop, rng: Random, width: int, height: int) -> Pair:
         )
         return Pair(augment.low_resolution(sharp, rng), sharp, crop.reading)
     low, sharp, text = pair_of(crop, rng, width, height)
+    if rng.random() < 0.8:
+        low, sharp = _stretched(low, sharp, rng)
     if rng.random() < 0.35:  # real pairs from one camera are seldom blurred enough
         low = augment.blurred(low, rng.uniform(0.4, 1.4), rng)
     seed = rng.random()
     low, sharp = (augment.recoloured(image, Random(seed), 0.1) for image in (low, sharp))
     return Pair(low, sharp, text)
+
+
+def _stretched(low: Array, sharp: Array, rng: Random) -> tuple[Array, Array]:
+    """Both pictures moved alike, or a long run would learn the few real pairs by heart."""
+    rows, columns = low.shape[:2]
+    linear = np.array(
+        [
+            [rng.uniform(0.88, 1.06), rng.gauss(0, 0.12)],
+            [rng.gauss(0, 0.015), rng.uniform(0.88, 1.08)],
+        ]
+    )
+    shift = np.array([rng.gauss(0, 0.015 * columns), rng.gauss(0, 0.03 * rows)])
+
+    def moved(image: Array) -> Array:
+        size = np.array(image.shape[1::-1])
+        middle = (size - 1) / 2
+        matrix = np.column_stack([linear, middle - linear @ middle + shift * len(image) / rows])
+        return cv2.warpAffine(
+            image, matrix, size.tolist(), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
+        )
+
+    return moved(low), moved(sharp)

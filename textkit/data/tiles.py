@@ -46,6 +46,8 @@ class TileCutter:
         tile = cv2.warpAffine(part, matrix, (self.size,) * 2, borderValue=cv2.mean(part[::8, ::8]))
         if self.varied:
             tile = augment.recoloured(tile, rng, invert=0.08)
+            if rng.random() < 0.2:
+                tile = augment.to_bytes(augment.lit(tile.astype(np.float32), rng))
             if rng.random() < 0.15:
                 tile = augment.blurred(tile, rng.uniform(0.4, 1.2), rng)
             tile = augment.noisy(tile, rng) if rng.random() < 0.3 else tile
@@ -57,7 +59,7 @@ class TileCutter:
                 least = _LEARNABLE[0] / (2 if 0 < len(word.text) <= 2 else 1)  # a 1 or an I is thin
                 learnable = least <= short <= _LEARNABLE[1]
                 words.append(Annotation(polygon, word.text if learnable else UNREADABLE))
-        return tile, words
+        return _mirrored(tile, words) if self.varied and rng.random() < 0.2 else (tile, words)
 
     def decode(self, photo: Photo) -> Array:
         if (image := self._decoded.get(photo)) is None:
@@ -88,13 +90,24 @@ class TileCutter:
         return np.array([rng.uniform(-share, share) * self.size for share in (0.35, 0.4)])
 
     def _view(self, centre: Array, scale: float, rng: Random) -> Array:
-        turn, stretch = 0.0, 1.0
+        turn, stretch, shear = 0.0, 1.0, np.eye(2)
         if self.varied:
             quarter, free = rng.randint(1, 3) * math.pi / 2, rng.uniform(-math.pi, math.pi)
             turn = rng.gauss(0, 0.08) + rng.choices((0, quarter, free), (85, 9, 6))[0]
-            stretch = math.exp(rng.gauss(0, 0.1))
+            stretch = math.exp(rng.gauss(0, 0.13))
+            if rng.random() < 0.4:  # as a wall looks from one side
+                shear += [[0, rng.gauss(0, 0.08)], [rng.gauss(0, 0.15), 0]]
         cos, sin = math.cos(turn), math.sin(turn)
         view = np.eye(3)
-        view[:2, :2] = scale * np.array([[cos * stretch, -sin], [sin * stretch, cos]])
+        view[:2, :2] = scale * np.array([[cos * stretch, -sin], [sin * stretch, cos]]) @ shear
         view[:2, 2] = self.size / 2 - view[:2, :2] @ centre
         return view
+
+
+def _mirrored(tile: Array, words: list[Annotation]) -> tuple[Array, list[Annotation]]:
+    def flipped(polygon: Array) -> Array:
+        top, bottom = geometry.edges(geometry.as_ribbon(polygon))
+        ribbon = np.vstack([top[::-1], bottom])
+        return np.asarray(ribbon * (-1, 1) + (tile.shape[1], 0), np.float32)
+
+    return cv2.flip(tile, 1), [Annotation(flipped(word.polygon), word.text) for word in words]

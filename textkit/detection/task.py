@@ -12,6 +12,7 @@ import numpy as np
 from torch import Tensor
 
 from textkit.charset import LATIN
+from textkit.data import augment
 from textkit.data.mixing import DataConfig, Mix, mix_sets
 from textkit.data.samples import Annotation, LabelSet, Photo
 from textkit.data.synth.scenes import SceneMaker
@@ -56,7 +57,11 @@ class TileBatches:
             if places := [(p, outline) for p in rivals for outline in self.mistakes[p][:8]]:
                 photo, outline = rng.choice(places)
                 return self.cut(photo, rng, outline)
-        return self.cut(photo, rng)
+        tile, size = self.cut(photo, rng), self.cut.size
+        if self.scenes and rng.random() < 0.5 * self.config.synthetic:
+            image, words = self.scenes.signs(rng, size, size, heights=(11, 50), photo=tile)
+            return augment.blurred(image, rng.uniform(0.3, 1), rng), words
+        return tile
 
 
 class DetectionTask:

@@ -89,9 +89,15 @@ class Font:
             ImageDraw.Draw(canvas).text((EM, 2 * EM), char, 255, self._face, anchor="ls")
             box = canvas.getbbox() or (EM, 2 * EM, EM, 2 * EM)
             mask = np.asarray(canvas)[box[1] : box[3], box[0] : box[2]].copy()
-            advance = self._face.getlength(char)
+            advance = max(self._face.getlength(char), 0.22 * EM if char == " " else 0)
             self._glyphs[char] = Glyph(mask, box[0] - EM, box[1] - 2 * EM, advance)
         return self._glyphs[char]
+
+    @cached_property
+    def is_joined(self) -> bool:
+        """Whether each small letter reaches into the next, as in handwriting."""
+        glyphs = [self.glyph(char) for char in "aceinu"]
+        return sum(g.left + g.mask.shape[1] >= g.advance + 1.5 for g in glyphs) >= 5
 
     @cached_property
     def _face(self) -> ImageFont.FreeTypeFont:
@@ -146,8 +152,10 @@ class FontBook:
 
     def choose(self, rng: Random, text: str) -> Font | None:
         """A random font that has every glyph of `text`, if there is one."""
+        capitals = sum(map(str.isupper, text)) > 2
         for font in rng.choices(self.fonts, cum_weights=self._weights, k=12):
-            if font.can_draw(text):
+            # Nobody sets a joined hand in capitals.
+            if font.can_draw(text) and not (capitals and font.is_joined and rng.random() < 0.9):
                 return font
         shuffled = rng.sample(self.fonts, len(self.fonts))
         return next((font for font in shuffled if font.can_draw(text)), None)
@@ -157,7 +165,7 @@ def _weight(font: Font) -> float:
     name = font.path.stem.lower() if font.path else ""
     slanted = "italic" in name or "oblique" in name
     faint = any(word in name for word in ("thin", "hairline", "light", "-300-"))
-    return (6 if _EVERYDAY.search(font.family) else 1) * 0.4**slanted * 0.4**faint
+    return (12 if _EVERYDAY.search(font.family) else 1) * 0.4**slanted * 0.4**faint
 
 
 def _split_of(family: str) -> Split:

@@ -40,6 +40,17 @@ class Grounds:
         base = (mean if rng.random() < 0.3 else plain) - strength * mean
         return texture * np.float32(strength) + filled(base, width, height)
 
+    def wall(self, rng: Random, width: int, height: int) -> Array:
+        """A harder ground than `surface`: bricks, slats or panels, or a busier part of a photo."""
+        ground = self.surface(rng, width, height)
+        if rng.random() < 0.4:
+            share = rng.uniform(0.3, 0.8)
+            texture = self.texture(rng, width, height).astype(np.float32, copy=False)
+            return cv2.addWeighted(texture, share, ground, 1 - share, 0)
+        mask = np.zeros((height, width), np.uint8)
+        rng.choice((_bricks, _bricks, _fence, _shapes, _band, _band))(mask, rng)
+        return over(ground, colour(rng), cv2.convertScaleAbs(mask, alpha=rng.uniform(0.15, 0.55)))
+
     def clutter(self, rng: Random, width: int, height: int) -> Array:
         """A float picture of a barcode, a fence, windows or loose shapes."""
         ground = self.surface(rng, width, height)
@@ -68,6 +79,23 @@ def _fence(mask: Array, rng: Random) -> None:
     for _ in range(rng.randint(0, 2)):
         y = rng.randrange(height)
         cv2.line(mask, (0, y), (width, y), 255, thickness)
+
+
+def _bricks(mask: Array, rng: Random) -> None:
+    height, width = mask.shape
+    course, lean = max(3, height // rng.randint(2, 9)), round(width * rng.gauss(0, 0.05))
+    length = course * rng.choice((2, 3, 100))
+    for row, y in enumerate(range(-rng.randrange(course), height, course)):
+        cv2.line(mask, (0, y), (width, y + lean), 255, 1, cv2.LINE_AA)
+        mask[max(y, 0) : y + course, row % 2 * length // 2 :: length] = 255
+
+
+def _band(mask: Array, rng: Random) -> None:
+    height, width = mask.shape
+    middle = rng.randrange(width), rng.choice((-height, 0, height, 2 * height))
+    reach = round(width * rng.uniform(0.3, 2)), round(height * rng.uniform(0.3, 1.8))
+    thickness = rng.choice((cv2.FILLED, rng.randint(1, 6)))
+    cv2.ellipse(mask, middle, reach, 0, 0, 360, 255, thickness, cv2.LINE_AA)
 
 
 def _windows(mask: Array, rng: Random) -> None:

@@ -38,7 +38,10 @@ class SceneMaker:
         if rng.random() < 0.3:
             image, labels = self.page(rng, width, height)
             return (augment.noisy(image, rng) if rng.random() < 0.4 else image), labels
-        image, labels = self.signs(rng, width, height)
+        if rng.random() < 0.12:  # a close view
+            image, labels = self.signs(rng, width, height, 1, heights=(60, 150))
+        else:
+            image, labels = self.signs(rng, width, height)
         if rng.random() < 0.6:
             image = augment.blurred(image, rng.uniform(0.3, 1), rng)
         return augment.noisy(image, rng), labels
@@ -52,10 +55,15 @@ class SceneMaker:
         angle: float | None = None,
         curved: bool | None = None,
         heights: tuple[float, float] = (12, 90),
+        photo: Labelled | None = None,
     ) -> Labelled:
-        """Signs among clutter. `angle` is in radians, clockwise; what is None is left to chance."""
-        picture, labels = self._backdrop(rng, width, height), []
-        taken = shapely.Polygon()
+        """Signs among clutter, or clear of the words in a `photo`.
+
+        `angle` is in radians, clockwise; what is None is left to chance.
+        """
+        picture, present = photo or (self._backdrop(rng, width, height), [])
+        picture, labels = picture.astype(np.float32), list(present)
+        taken = shapely.union_all([shapely.multipoints(word.polygon).envelope for word in labels])
         count = rng.randint(1, 3 + width * height // 60000) if count is None else count
         for _ in range(6 * count):
             if not count:
@@ -86,13 +94,15 @@ class SceneMaker:
         ink = tuple(paint.contrasting(rng, paper, 110).astype(int).tolist())
         image = Image.new("RGB", (width, height), tuple(paper.astype(int).tolist()))
         pen, indent = ImageDraw.Draw(image), rng.randint(4, 30)
-        space = max(face.getlength(" "), 0.27 * size) * rng.uniform(1, 1.3)
+        space = max(face.getlength(" "), 0.24 * size) * rng.uniform(1, 1.3)
         for y in range(
             size + rng.randint(2, 20), height - size // 2, round(size * rng.uniform(1.25, 2))
         ):
             x, end = float(indent), width * (rng.random() if rng.random() < 0.25 else 1)
             for _ in range(width):
-                text = self.words.texts.prose(rng)
+                texts = self.words.texts
+                is_address = not texts.words and rng.random() < 0.03
+                text = texts.address(rng) if is_address else texts.prose(rng)
                 if not font.can_draw(text):
                     continue
                 left, top, right, bottom = pen.textbbox((x, y), text, face, "ls")

@@ -65,7 +65,7 @@ class Texts:
             return rng.choice(self.words)
         kinds = (self.word, self._punctuated, _number, _code, self._noise, self._single, self._link)
         while True:
-            text = rng.choices(kinds, (59, 10, 9, 8, 7, 3, 4))[0](rng)
+            text = rng.choices((*kinds, self._name), (52, 10, 9, 8, 6, 3, 4, 8))[0](rng)
             for form in (text, text.lower()):
                 if self._known.issuperset(form):
                     return form
@@ -110,6 +110,15 @@ class Texts:
             return rng.choice("#@-*+&~") + word
         return word + rng.choice("---/&_.+=|") + self.word(rng)
 
+    def _name(self, rng: Random) -> str:
+        """What no word list has: a brand made of two words or their parts, or a word cut short."""
+        first, second = self.word(rng), self.word(rng)
+        start, end = first[: rng.randint(2, 7)], second[-rng.randint(2, 6) :]
+        joined = start + (end.upper() if first.isupper() else end.lower())
+        return rng.choice(
+            [joined, joined, start.capitalize() + second[:7].capitalize(), start, end]
+        )
+
     def _noise(self, rng: Random) -> str:
         alphabet = rng.choice(
             [string.ascii_uppercase] * 2
@@ -121,13 +130,24 @@ class Texts:
     def _single(self, rng: Random) -> str:
         return rng.choice(string.digits * 3 + string.ascii_uppercase * 2 + "abdeghikmnrtxy&&@$€%?#")
 
-    def _link(self, rng: Random) -> str:
+    def address(self, rng: Random) -> str:
         name, other = (self.word(rng).lower() for _ in range(2))
         host = name + rng.choice([".com", ".com", ".org", ".net", ".co.uk", ".de", ".io", ".sg"])
         query = f"?{other[:3]}={_code(rng).lower()}"
-        link = rng.choice(
-            [f"www.{host}", host, f"{other}@{host}", f"https://{host}", f"{host}/{other}{query}"]
+        path = "".join(
+            rng.choice("//-_") + self.word(rng).lower() for _ in range(rng.randint(1, 3))
         )
+        short = [
+            f"www.{host}",
+            host,
+            f"{other}@{host}",
+            f"https://{host}",
+            f"{host}/{other}{query}",
+        ]
+        return rng.choice([*short, f"https://www.{host}/{other}{path}{rng.choice(['', query])}"])
+
+    def _link(self, rng: Random) -> str:
+        link = self.address(rng)
         start = rng.randint(0, max(0, len(link) - 22))  # long ones are read a window at a time
         return link[start : start + 22]
 

@@ -1,5 +1,6 @@
 """Set text as a coverage mask, with its outline."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -7,9 +8,10 @@ import cv2
 import numpy as np
 
 from textkit import geometry
-from textkit.data.synth.fonts import EM, Font
+from textkit.data.synth.fonts import EM, Font, Glyph
 from textkit.images import Array
 
+Style = Callable[[list[Glyph]], list[Glyph]]  # a change to one row
 MARGIN = 36  # empty pixels round the text, for outlines, shadows, neighbours and loose boxes
 
 
@@ -21,15 +23,19 @@ class Ink:
 
 def random_tracking(rng: Random) -> float:
     """Extra pixels between letters."""
-    return EM * (rng.uniform(0.08, 0.45) if rng.random() < 0.12 else rng.uniform(-0.035, 0.06))
+    spans = (0.08, 0.45), (-0.035, 0.06), (-0.07, -0.03)
+    return EM * rng.uniform(*rng.choices(spans, (12, 80, 8))[0])
 
 
-def typeset(text: str, font: Font, tracking: float = 0, leading: float = 0.2) -> Ink:
+def typeset(
+    text: str, font: Font, tracking: float = 0, leading: float = 0.2, style: Style | None = None
+) -> Ink:
     """Rows, which are separated by newlines, are centred and `leading` ems apart."""
     placed: list[tuple[Array, int, int]] = []
     floor = 0
     for row in text.split("\n"):
         glyphs = [font.glyph(char) for char in row]
+        glyphs = style(glyphs) if style else glyphs
         # A space must stay wider than the gaps between widely tracked letters.
         steps = [g.advance + tracking * (1 if g.mask.size else 2) for g in glyphs]
         inked = [glyph for glyph in glyphs if glyph.mask.size]
@@ -62,12 +68,12 @@ def reweighted(ink: Ink, rng: Random) -> Ink:
     """Sometimes thicken or thin the strokes, hollow them, or break them into lit dots."""
     style, mask = rng.random(), ink.mask
     if style < 0.2:
-        mask = cv2.dilate(mask, disc(rng.choice((2, 3, 3))))
+        mask = cv2.dilate(mask, disc(rng.choice((2, 3, 3, 4))))
     elif style < 0.32:
         thinner = cv2.erode(mask, disc(rng.choice((2, 3))))
         if cv2.countNonZero(thinner) > 0.65 * cv2.countNonZero(mask):
             hollow = cv2.subtract(cv2.dilate(mask, disc(3)), thinner)
-            mask = hollow if style < 0.225 else thinner
+            mask = hollow if style < 0.235 else thinner
     elif style < 0.335:
         rows, columns = np.ogrid[: mask.shape[0], : mask.shape[1]]
         mask = cv2.dilate(mask, disc(3)) * ((rows % 4 > 0) & (columns % 4 > 0))

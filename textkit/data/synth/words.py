@@ -8,7 +8,7 @@ import cv2
 from textkit import geometry
 from textkit.data import augment
 from textkit.data.pairs import Pair
-from textkit.data.synth import paint
+from textkit.data.synth import lettering, paint
 from textkit.data.synth.fonts import EM, Font, FontBook
 from textkit.data.synth.grounds import Grounds
 from textkit.data.synth.texts import Texts
@@ -37,13 +37,15 @@ class WordMaker:
         """A crop as a camera and a detector would give it. A few hold no text at all."""
         if not self.texts.words and rng.random() < 0.025:
             return self._no_text(rng), ""
-        if rng.random() < 0.13:
+        if rng.random() < 0.12:
             return self.printed(rng)
         image, text, text_height = self.sharp(rng)
         if not self.degrades:
             return image, text
         if len(text) > 3 and rng.random() < 0.03:
             image = augment.occluded(image, len(text), rng)
+        elif rng.random() < 0.04:
+            image = augment.crossed(image, rng)
         if rng.random() < 0.85:
             image = augment.degraded(image, text_height, rng)
         return image, text
@@ -59,12 +61,13 @@ class WordMaker:
         text, font = self.phrase(rng)
         rows = text.count("\n") + 1
         tracking = random_tracking(rng)
-        ink = typeset(text, font, tracking, rng.uniform(0.08, 0.3))
+        style = lettering.random_style(text, rng) if rows == 1 else None
+        ink = typeset(text, font, tracking, rng.uniform(0.08, 0.3), style)
         if rng.random() < 0.35:
             self._add_surroundings(ink, font, tracking, rng)
         ink = reweighted(ink, rng)
-        if rows == 1 and len(text) > 2 and rng.random() < 0.1:
-            ink = bent(ink, rng.choice((1, 1, -1)) * rng.uniform(0.3, min(2.3, 0.35 * len(text))))
+        if rows == 1 and len(text) > 2 and rng.random() < 0.13:
+            ink = bent(ink, rng.choice((1, 1, -1)) * rng.uniform(0.3, min(2.8, 0.38 * len(text))))
         view = augment.viewpoint(ink.outline, rng)
         outline = geometry.transform(ink.outline, view)
         height = geometry.size(outline)[1] / rows
@@ -74,7 +77,10 @@ class WordMaker:
         mask = ink.mask if span < 1.4 * size[1] else cv2.blur(ink.mask, (2, 2))
         mask = cv2.warpPerspective(mask, matrix, size)
         height *= size[1] / span
-        picture = paint.lettered(self.grounds.surface(rng, *size), mask, height, rng)
+        mask = lettering.wobbled(mask, height, rng) if rng.random() < 0.2 else mask
+        mask = lettering.worn(mask, rng) if rng.random() < 0.04 else mask
+        ground = self.grounds.wall if rng.random() < 0.22 else self.grounds.surface
+        picture = paint.lettered(ground(rng, *size), mask, height, rng)
         if rng.random() < 0.4:
             picture = augment.lit(picture, rng)
         return augment.to_bytes(picture), text.replace("\n", " "), height
@@ -82,7 +88,10 @@ class WordMaker:
     def printed(self, rng: Random) -> tuple[Array, str]:
         """A word of running text as a screen or a scan has it: level, plain and small."""
         text, font = self.phrase(rng, prose=rng.random() < 0.6)
-        ink = typeset(text, font, rng.uniform(-0.01, 0.02) * EM)
+        joined = text.replace("fi", "\ufb01").replace("fl", "\ufb02")
+        ink = typeset(
+            joined if font.can_draw(joined) else text, font, rng.uniform(-0.02, 0.02) * EM
+        )
         (left, top), (right, bottom) = ink.outline[[0, 2]].tolist()
         line = geometry.rectangle(
             left, min(top, bottom - rng.uniform(0.4, 0.8) * EM), right, bottom
@@ -91,6 +100,8 @@ class WordMaker:
         mask = ink.mask[max(top, 0) : bottom + 1, max(left, 0) : right + 1]
         scale = 11 * 3 ** rng.random() / EM
         mask = geometry.resize(mask, *(max(2, round(side * scale)) for side in mask.shape[::-1]))
+        if rng.random() < 0.5:  # screens and printers make strokes darker or lighter
+            mask = augment.to_bytes(255 * (mask / 255) ** rng.uniform(0.6, 1.4))
         paper = paint.colour(rng)
         ground = paint.filled(paper, *mask.shape[::-1])
         image = augment.to_bytes(paint.over(ground, paint.contrasting(rng, paper, 90), mask))
