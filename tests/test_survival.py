@@ -52,6 +52,34 @@ def test_a_stopped_run_resumes_to_the_same_weights(cli, options, undisturbed, nu
     assert [path.name for path in Path("runs").iterdir()] == [run.name]
 
 
+def test_a_run_resumes_after_its_architectures_name_has_changed_size(cli, words):
+    cli("train", *TINY, f"data.train={words}", "trainer.max_steps=1", "name=a")
+    config = Path("runs/a/config.yaml")  # as if no layers had been the default
+    config.write_text(config.read_text().replace("encoder_layers: 0", "{}"))
+    cli("train", "resume=runs/a", "trainer.max_steps=2")
+    saved = torch.load("runs/a/last.ckpt")
+    assert saved["textkit"]["step"] == 2
+    assert not any("encoder.layers" in name for name in saved["state_dict"])
+
+
+def test_an_upscalers_run_resumes_after_its_critic_has_changed_size(cli, words):
+    options = f"data.train={words}", "data.batch_size=2", "trainer.validations=1"
+    cli("train", *TINY, options[0], "trainer.max_steps=0", "name=old")
+    tiny = "experiment=pmdc_small", "model.arguments.blocks=1", "data.synthetic=0"
+    judges = "task.critic=runs/old/best", "task.prior=runs/old/best"
+    cli("train", *tiny, *options, *judges, "trainer.max_steps=1", "name=a")
+    cli(
+        "train",
+        "resume=runs/a",
+        "trainer.max_steps=2",
+        "task.critic=vsnet_small",
+        "task.prior=null",
+    )
+    saved = torch.load("runs/a/last.ckpt")
+    layered = {name.split(".")[1] for name in saved["state_dict"] if "encoder.layers" in name}
+    assert saved["textkit"]["step"] == 2 and layered == {"critic"}
+
+
 def test_two_processes_validate_as_one_and_one_of_them_writes(cli, tmp_path):
     word_set(tmp_path / "set", ["Hotel", "Garden", "Жук", "OPEN", "Ψ"])  # an odd count
     options = ["train", "experiment=finetune_recognition", "data.train=set", "data.val=set"]

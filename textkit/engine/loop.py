@@ -38,6 +38,10 @@ class State:
     best: dict[str, float] = field(default_factory=dict)
 
 
+def shapes_of(weights: dict[str, Tensor]) -> dict[str, torch.Size]:
+    return {name: weight.shape for name, weight in weights.items()}
+
+
 class Loop(LightningModule):
     def __init__(self, task: Task, config: RunConfig) -> None:
         super().__init__()
@@ -73,6 +77,15 @@ class Loop(LightningModule):
         if saved.pop("format") > CHECKPOINT_FORMAT:
             raise TrainingError(f"{self.folder / LAST}: is from a newer textkit; upgrade it")
         self.state = State(**saved)
+        # A frozen part, such as a critic, may be a shipped model that has since changed its size.
+        weights = checkpoint["state_dict"]
+        for name, part in self.network.named_children():
+            own = part.state_dict(prefix=(prefix := f"network.{name}."))
+            old = {key: value for key, value in weights.items() if key.startswith(prefix)}
+            is_frozen = not any(weight.requires_grad for weight in part.parameters())
+            if is_frozen and shapes_of(old) != shapes_of(own):
+                weights = {key: weights[key] for key in weights.keys() - old.keys()} | own
+        checkpoint["state_dict"] = weights
 
     def on_train_start(self) -> None:
         if self.trainer.is_global_zero:

@@ -7,7 +7,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,9 @@ from hydra.utils import get_class
 from lightning.pytorch import Trainer
 
 from textkit.engine.config import RunConfig, TrainerConfig
-from textkit.engine.loop import Loop
+from textkit.engine.loop import Loop, shapes_of
 from textkit.engine.optim import has_bf16
-from textkit.engine.records import LAST
+from textkit.engine.records import BEST, LAST
 from textkit.errors import OptionError, TrainingError
 from textkit.runtime.runners import available_cores
 from textkit.task import Task
@@ -47,13 +47,14 @@ def train(config: RunConfig) -> Outcome:
     settings = config.trainer
     torch.set_num_threads(settings.threads or max(1, available_cores() // settings.devices))
     cv2.setNumThreads(0)  # its pictures here are too small to share out
-    checkpoint = _checkpoint_of(config.resume) if config.resume else None
+    saved = _weights_in(config.resume) if config.resume else None
+    checkpoint = config.resume / LAST if config.resume and saved is not None else None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="lightning")
         for name in ("lightning.pytorch", "lightning.fabric"):
             logging.getLogger(name).setLevel(logging.ERROR)
         trainer = _trainer(settings, config.optim.clip)
-        loop = Loop(create_task(config), config)
+        loop = Loop(_task_for(config, saved), config)
         torch.set_flush_denormal(True)  # tiny gradients otherwise slow a CPU many times over
         try:
             with _stopping_between_steps(loop):
@@ -67,16 +68,24 @@ def train(config: RunConfig) -> Outcome:
     )
 
 
-def _checkpoint_of(folder: Path) -> Path | None:
+def _task_for(config: RunConfig, saved: dict[str, torch.Tensor] | None) -> Task:
+    """A name such as vsnet_small may mean another size than it did when a resumed run began."""
+    task = create_task(config)
+    own = task.network.state_dict(prefix="network.")
+    if not config.resume or saved is None or shapes_of(own) == shapes_of(saved):
+        return task
+    return create_task(replace(config, model=replace(config.model, init=str(config.resume / BEST))))
+
+
+def _weights_in(folder: Path) -> dict[str, torch.Tensor] | None:
     if not (folder / LAST).exists():  # killed before its first save, so it starts again
         return None
     try:
-        torch.load(folder / LAST, "cpu", weights_only=True)
+        return dict(torch.load(folder / LAST, "cpu", weights_only=True)["state_dict"])
     except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
         raise TrainingError(
             f"{folder / LAST}: damaged; start from model.init={folder}/best"
         ) from error
-    return folder / LAST
 
 
 class _Trainer(Trainer):
