@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -55,6 +56,16 @@ def test_a_fine_tuned_detector_is_int8_and_cannot_saturate(cli, tmp_path):
         largest = max(np.abs(w.astype(int)).max() for w in weights if w.dtype == np.int8)
         assert is_int8(graph) and 2 * 255 * largest < 2**15  # AVX2 adds pairs in 16 bits
         assert textkit.Reader(detector=folder)(sign()).text == SIGN_TEXT
+
+
+def test_a_fine_tuned_recogniser_is_int8_and_reads_as_its_weights_do(cli, words):
+    cli("train", "experiment=finetune_recognition", f"data.train={words}", "trainer.max_steps=0")
+    crops = [crop(text) for text in ("Hotel", "K7X-2468", "Café", "$19.99", "quickly")]
+    for folder in (SHIPPED / "vsnet_small", Path("runs/finetune_recognition/best")):
+        assert is_int8(onnx.load(folder / "model.onnx"))
+        fast = textkit.Recognizer.load(folder)
+        exact = textkit.Recognizer(fast.spec, TorchRunner(load_network(folder)))
+        assert [r.text for r in fast(crops)] == [r.text for r in exact(crops)]
 
 
 def test_int8_changes_no_kernel_of_a_detector_trained_with_rounding(cli, tmp_path):

@@ -133,7 +133,7 @@ def test_a_word_whose_outline_clips_it_is_read_with_more_room(reader):
     image = np.asarray(lettering((300, 90), [("Highlight", (30, 20))]))
     left, top, right, bottom = ImageFont.load_default(36).getbbox("Highlight")
     clipped = reader.sightings(
-        image, [geometry.rectangle(left + 35, top + 25, right + 25, bottom + 18)]
+        image, [geometry.rectangle(left + 35, top + 28, right + 25, bottom + 18)]
     )
     (word,) = with_more_room(reader.recognizer, image, clipped)
     assert clipped[0].reading.text != word.reading.text == "Highlight"

@@ -39,6 +39,9 @@ def test_every_experiment_takes_a_few_steps(cli, tmp_path, name):
         options = [*options, "task.tile=64", "model.arguments.pretrained=false"]
     options = [*options, "data.val=null", "data.batch_size=2", "data.workers=0", "data.synthetic=0"]
     options += [f"data.train={photo_set(tmp_path / 'set', 2)}", "trainer.validations=1"]
+    options += ["data.synthetic_val=0"]
+    if name.startswith("gpu/"):
+        options += ["data.workers=1", "data.echo=2"]
     out = cli("train", f"experiment={name}", "name=run", "trainer.max_steps=2", *options).out
     assert out.startswith("before: ") and out.endswith("runs/run/best\n")
     assert name == "bicubic" or np.isfinite(metrics("runs/run", "train/loss")[2])
@@ -196,7 +199,7 @@ def test_muon_evens_out_singular_values():
 def test_a_saved_config_pins_every_argument(cli, words):
     cli("train", *TINY, f"data.train={words}", "trainer.max_steps=0")
     config = json.loads(Path("runs/vsnet_small/best/config.json").read_text("utf-8"))
-    assert config["format"] == 1 and config["arguments"]["backbone"] == "columns7"
+    assert config["format"] == 1 and config["arguments"]["backbone"] == "columns12"
 
 
 def test_mining_aims_tiles_at_the_starting_models_mistakes(tmp_path):

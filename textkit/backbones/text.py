@@ -37,3 +37,19 @@ def columns7() -> Stages:
         nn.Sequential(nn.Conv2d(96, 224, (4, 3), padding=(0, 1), bias=False), nn.BatchNorm2d(224)),
     ]
     return Stages(stages, (64, 96, 224))
+
+
+@register("backbone", "columns12")
+def columns12() -> Stages:
+    """As `columns7`, but deeper and wider."""
+
+    def stage(*entry: nn.Module, width: int) -> nn.Module:
+        pairs = (nn.Sequential(conv_block(width, width), conv_norm(width, width)) for _ in range(2))
+        return nn.Sequential(*entry, *map(Residual, pairs))
+
+    stages = [
+        stage(conv_block(3, 32, stride=2), conv_block(32, 64, stride=2), width=64),
+        stage(conv_block(64, 128, stride=(2, 1)), width=128),
+        nn.Sequential(nn.Conv2d(128, 256, (4, 3), padding=(0, 1), bias=False), nn.BatchNorm2d(256)),
+    ]
+    return Stages(stages, (64, 128, 256))

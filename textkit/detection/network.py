@@ -15,6 +15,7 @@ class DetectionNetwork(Network):
 
     example_size = (96, 128)
     free_sides = ("height", "width")
+    int8_scope = ""
     loss_weights = LossWeights()
 
     def losses(self, images: Tensor, targets: Tensor) -> dict[str, Tensor]:

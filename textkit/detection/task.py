@@ -134,7 +134,6 @@ class DetectionTask:
         ]
 
     def save(self, folder: Path) -> None:
-        # Detection is most of the time that reading takes, so its graph alone is made int8.
         pairs = replace(self.batches, config=replace(self.batches.config, batch_size=2))
         samples = [pairs(Random(f"calibration {index}"))[0] for index in range(16)]
         with self._as_saved():

@@ -52,12 +52,12 @@ class WordBatches:
         count = self.config.batch_size
         if self.pooled == 1:
             groups = max(1, count // _GROUP) if len(self.sizing.widths) > 1 else 1
-            return self._by_width(count, groups, rng)
+            return self.by_width(count, groups, rng)
         if not self._waiting:
-            self._waiting = self._by_width(count * self.pooled, self.pooled, rng)
+            self._waiting = self.by_width(count * self.pooled, self.pooled, rng)
         return [self._waiting.pop(rng.randrange(len(self._waiting)))]
 
-    def _by_width(self, count: int, groups: int, rng: Random) -> Batch:
+    def by_width(self, count: int, groups: int, rng: Random) -> Batch:
         words = [self._word(rng) for _ in range(count)]
         words.sort(key=lambda word: aspect(word[0]) * math.exp(rng.gauss(0, 0.2)))
         parts = np.array_split(np.arange(len(words)), groups)
@@ -168,4 +168,6 @@ class RecognitionTask:
         ]
 
     def save(self, folder: Path) -> None:
-        save_model(folder, self.spec, self.network)
+        # Small groups, as calibrating an int8 graph holds all of a group's activations at once.
+        groups = self.batches.by_width(192, 12, Random("calibration"))
+        save_model(folder, self.spec, self.network, [images for images, _ in groups])

@@ -175,7 +175,8 @@ class VSNet(RecognitionNetwork):
             for name, value in features.items()
         }
         if self.mask:
-            seen = next(iter(attention.values())).detach()[torch.arange(len(targets)), hidden]
+            words = torch.arange(len(targets), device=images.device)
+            seen = next(iter(attention.values())).detach()[words, hidden]
             parts["mask"] = F.binary_cross_entropy_with_logits(mask_logits, _spread(seen, rows))
         if frames is not None:
             parts["ctc"] = 2 * loss.ctc_loss(frames, targets)
@@ -226,14 +227,14 @@ def vsnet_base(**arguments: Any) -> VSNet:
 def vsnet_small(**arguments: Any) -> VSNet:
     small: dict[str, Any] = {
         "classes": len(LATIN) + 1,
-        "backbone": "columns7",
+        "backbone": "columns12",
         "levels": 1,
-        "encoder_channels": 224,
-        "encoder_layers": 2,
+        "encoder_channels": 256,
+        "encoder_layers": 5,
         "heads": 4,
         "expansion": 2,
         "unfold": 2,
-        "channels": 96,
+        "channels": 128,
         "unet_width": 32,
         "unet_depth": 2,
         "decoder_layers": 1,
@@ -241,4 +242,6 @@ def vsnet_small(**arguments: Any) -> VSNet:
         "attention_width": 32,
         "counting": True,
     }
-    return VSNet(VSNetConfig(**(small | arguments)))
+    network = VSNet(VSNetConfig(**(small | arguments)))
+    network.int8_scope = "encoder.backbone"
+    return network

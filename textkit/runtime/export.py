@@ -54,8 +54,8 @@ def to_onnx(
             dynamo=False,
         )
     model = onnx.load_from_string(file.getvalue())
-    if samples:
-        model = quantized(model, samples) or model
+    if samples and network.int8_scope is not None:
+        model = quantized(model, samples, network.int8_scope) or model
     _store_as_half(model.graph)
     helper.set_model_props(model, {"config": spec.to_json(), "weights_sha256": weights_hash})
     return bytes(model.SerializeToString())

@@ -1,4 +1,4 @@
-"""A convolutional graph in 8-bit integers, which a CPU runs about twice as fast."""
+"""A graph in 8-bit integers, which a CPU runs about twice as fast."""
 
 import tempfile
 from collections.abc import Sequence
@@ -14,8 +14,13 @@ from textkit.runtime.runners import import_onnxruntime, open_session
 _TOLERANCE = 0.2  # on an output's error, as a share of its spread
 
 
-def quantized(model: onnx.ModelProto, samples: Sequence[Array]) -> onnx.ModelProto | None:
-    """The graph with ranges fitted to batches of images, or None if it is not faithful on them."""
+def quantized(
+    model: onnx.ModelProto, samples: Sequence[Array], scope: str
+) -> onnx.ModelProto | None:
+    """The graph with ranges fitted to batches of images, or None if it is not faithful on them.
+
+    Linear layers become int8, and so does all within the module whose path starts with `scope`.
+    """
     import_onnxruntime()
     from onnxruntime import quantization
     from onnxruntime.quantization.quant_utils import add_pre_process_metadata
@@ -25,18 +30,28 @@ def quantized(model: onnx.ModelProto, samples: Sequence[Array]) -> onnx.ModelPro
     # With only three channels coming in, the first convolution is faster as it is.
     first = next(node for node in source.graph.node if node.op_type == "Conv")
     stem = [first.name, *(node.name for node in source.graph.node if first.output[0] in node.input)]
+    within = f"/network/{scope.replace('.', '/')}"
+    outside = [
+        node.name
+        for node in source.graph.node
+        if not node.name.startswith(within) and (node.op_type != "MatMul" or "classif" in node.name)
+    ]
     feed = ({"images": images} for images in samples)
     with tempfile.TemporaryDirectory() as folder:
         quantization.quantize_static(
             source,
             Path(folder, "int8.onnx"),
             SimpleNamespace(get_next=lambda: next(feed, None)),
-            op_types_to_quantize=["Conv", "Relu", "Clip", "Add", "Concat", "Resize"],
-            nodes_to_exclude=stem,
+            op_types_to_quantize=["Conv", "Relu", "Clip", "Add", "Concat", "Resize", "MatMul"],
+            nodes_to_exclude=stem + outside,
             per_channel=True,
             reduce_range=True,  # 7-bit weights, or sums would saturate on x86 without VNNI
             activation_type=quantization.QuantType.QUInt8,
-            extra_options={"CalibMovingAverage": True},  # a batch's usual peak, not the highest
+            extra_options={
+                "CalibMovingAverage": True,  # a batch's usual peak, not the highest
+                "MatMulConstBOnly": True,
+                "OpTypesToExcludeOutputQuantization": ["MatMul"],
+            },
         )
         result = onnx.load(Path(folder, "int8.onnx"))
     # The bounds of activations that were folded into ranges are left behind, and cause warnings.
@@ -51,4 +66,4 @@ def quantized(model: onnx.ModelProto, samples: Sequence[Array]) -> onnx.ModelPro
 def _outputs(graph: bytes, samples: Sequence[Array]) -> list[Array]:
     session = open_session(graph, 1)
     batches = [session.run(None, {"images": images}) for images in samples]
-    return [np.concatenate(parts) for parts in zip(*batches, strict=True)]
+    return [np.concatenate(parts, axis=None) for parts in zip(*batches, strict=True)]
