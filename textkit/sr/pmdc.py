@@ -183,7 +183,7 @@ def pmdc_small(**arguments: Any) -> PMDC:
         "channels": 32,
         "heads": 2,
         "visual_blocks": 1,
-        "blocks": 2,
+        "blocks": 5,
         "stride": 2,
         "local": True,
     }
