@@ -68,9 +68,10 @@ def test_a_fine_tuned_recogniser_is_int8_and_reads_as_its_weights_do(cli, words)
         assert [r.text for r in fast(crops)] == [r.text for r in exact(crops)]
 
 
-def test_int8_changes_no_kernel_of_a_detector_trained_with_rounding(cli, tmp_path):
+def test_int8_changes_no_kernel_of_a_detector_trained_with_rounding(cli, tmp_path, caplog):
     options = f"data.train={photo_set(tmp_path / 'set')}", "trainer.max_steps=0", "name=a"
     cli("train", "experiment=dca_east_small", "data.synthetic=0", *options)
+    assert not caplog.records  # the quantiser complains of weights that it cannot reach
     weights = load_file("runs/a/best/model.safetensors").values()
     for kernel in (weight.float().flatten(1) for weight in weights if weight.ndim == 4):
         levels = 64 * kernel / kernel.abs().amax(1, keepdim=True)

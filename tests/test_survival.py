@@ -55,7 +55,8 @@ def test_a_stopped_run_resumes_to_the_same_weights(cli, options, undisturbed, nu
 def test_a_run_resumes_after_its_architectures_name_has_changed_size(cli, words):
     cli("train", *TINY, f"data.train={words}", "trainer.max_steps=1", "name=a")
     config = Path("runs/a/config.yaml")  # as if no layers had been the default
-    config.write_text(config.read_text().replace("encoder_layers: 0", "{}"))
+    assert "    encoder_layers: 0\n" in config.read_text()
+    config.write_text(config.read_text().replace("    encoder_layers: 0\n", ""))
     cli("train", "resume=runs/a", "trainer.max_steps=2")
     saved = torch.load("runs/a/last.ckpt")
     assert saved["textkit"]["step"] == 2

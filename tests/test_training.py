@@ -199,7 +199,7 @@ def test_muon_evens_out_singular_values():
 def test_a_saved_config_pins_every_argument(cli, words):
     cli("train", *TINY, f"data.train={words}", "trainer.max_steps=0")
     config = json.loads(Path("runs/vsnet_small/best/config.json").read_text("utf-8"))
-    assert config["format"] == 1 and config["arguments"]["backbone"] == "columns12"
+    assert config["format"] == 1 and config["arguments"]["fusion"] == "gated"
 
 
 def test_mining_aims_tiles_at_the_starting_models_mistakes(tmp_path):

@@ -13,5 +13,5 @@ optim:
   weight_decay: 0.01
   clip: 5.0
 trainer:
-  minutes: 97
+  minutes: 111
   validations: 4

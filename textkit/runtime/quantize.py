@@ -27,6 +27,7 @@ def quantized(
 
     exact = model.SerializeToString()
     add_pre_process_metadata(source := onnx.load_from_string(exact))  # export has folded it already
+    _unshare_weights(source.graph)
     # With only three channels coming in, the first convolution is faster as it is.
     first = next(node for node in source.graph.node if node.op_type == "Conv")
     stem = [first.name, *(node.name for node in source.graph.node if first.output[0] in node.input)]
@@ -61,6 +62,15 @@ def quantized(
             result.graph.node.remove(node)
     pairs = zip(*(_outputs(g, samples) for g in (exact, result.SerializeToString())), strict=True)
     return result if all((a - b).std() <= _TOLERANCE * a.std() for a, b in pairs) else None
+
+
+def _unshare_weights(graph: onnx.GraphProto) -> None:
+    """Export stores equal weights once, as a new network's biases are; quantising needs each."""
+    weights = {weight.name: weight for weight in graph.initializer}
+    for node in [n for n in graph.node if n.op_type == "Identity" and n.input[0] in weights]:
+        graph.initializer.append(weights[node.input[0]])
+        graph.initializer[-1].name = node.output[0]
+        graph.node.remove(node)
 
 
 def _outputs(graph: bytes, samples: Sequence[Array]) -> list[Array]:
