@@ -13,7 +13,7 @@ from textkit.data.samples import Annotation
 from textkit.detection import targets
 from textkit.detection.decode import Thresholds, decode
 from textkit.detection.network import DetectionNetwork
-from textkit.engine.optim import OptimConfig, create_optimizer
+from textkit.engine.optim import OptimConfig, create_optimizer, schedule
 from textkit.recognition.network import RecognitionNetwork
 from textkit.registry import family_of
 from textkit.runtime.export import to_onnx
@@ -64,8 +64,11 @@ def test_outputs_and_their_export_at_a_size_that_was_not_traced(name):
 
 
 def fit(network, loss, steps):
-    optimizer = create_optimizer(network, OptimConfig(lr=4e-3))
-    for _ in range(steps):
+    optimizer = create_optimizer(network, config := OptimConfig(lr=4e-3))
+    for step in range(steps):
+        # The rate falls as in a run, so that BatchNorm's statistics catch up with the weights.
+        for group in optimizer.param_groups:
+            group["lr"] = config.lr * schedule(step / steps, config)
         optimizer.zero_grad()
         loss().backward()
         optimizer.step()
