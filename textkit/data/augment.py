@@ -62,6 +62,25 @@ def reframed(image: Array, outline: Array, rng: Random, strength: float = 1) -> 
     return cv2.warpPerspective(image, matrix, size, borderMode=cv2.BORDER_REPLICATE)
 
 
+def wobbled(image: Array, height: float, rng: Random) -> Array:
+    """Text that is `height` pixels high, with its strokes bent a little, or its line waving."""
+    rows, columns = image.shape[:2]
+    x: Array
+    y: Array
+    x, y = np.meshgrid(np.arange(columns, dtype=np.float32), np.arange(rows, dtype=np.float32))
+    if rng.random() < 0.6:
+        cells = rng.randint(3, 9)
+        shift = smooth_noise(rng, columns, rows, cells, 2) * (
+            height * rng.uniform(0.1, 0.4) / cells
+        )
+        x, y = x + shift[..., 0], y + shift[..., 1]
+    else:
+        angles = x[:1] * (rng.uniform(2, 7) / max(columns, 2 * rows)) + rng.uniform(0, math.tau)
+        wave = np.sin(angles)
+        y = y + (wave - wave.mean()) * (height * rng.uniform(0.04, 0.14))
+    return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
 def recoloured(image: Array, rng: Random, invert: float = 0.25) -> Array:
     """Swap and scale the channels, bend the tones, and sometimes make a negative."""
     if rng.random() < 0.4:

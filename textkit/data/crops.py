@@ -7,7 +7,6 @@ import numpy as np
 from textkit import geometry
 from textkit.data import augment
 from textkit.data.samples import UNREADABLE, Crop, PhotoCrop
-from textkit.data.synth.lettering import wobbled
 from textkit.images import Array
 
 
@@ -48,7 +47,7 @@ def augmented(crop: Crop, rng: Random) -> Array:
         return augment.recoloured(augment.reframed(small, frame, rng, 0.5), rng)
     image = augment.recoloured(boxed(crop, rng), rng)
     if rng.random() < 0.25:
-        image = wobbled(image, 0.7 * min(image.shape[:2]), rng)
+        image = augment.wobbled(image, 0.7 * min(image.shape[:2]), rng)
     if len(crop.reading) > 3 and rng.random() < 0.04:
         image = augment.crossed(image, rng)
     if rng.random() < 0.2:

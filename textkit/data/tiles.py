@@ -107,7 +107,7 @@ class TileCutter:
 def _mirrored(tile: Array, words: list[Annotation]) -> tuple[Array, list[Annotation]]:
     def flipped(polygon: Array) -> Array:
         top, bottom = geometry.edges(geometry.as_ribbon(polygon))
-        ribbon = np.vstack([top[::-1], bottom])
+        ribbon = geometry.from_edges(top[::-1], bottom[::-1])
         return np.asarray(ribbon * (-1, 1) + (tile.shape[1], 0), np.float32)
 
     return cv2.flip(tile, 1), [Annotation(flipped(word.polygon), word.text) for word in words]

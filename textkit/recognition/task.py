@@ -168,6 +168,8 @@ class RecognitionTask:
         ]
 
     def save(self, folder: Path) -> None:
-        # Small groups, as calibrating an int8 graph holds all of a group's activations at once.
-        groups = self.batches.by_width(192, 12, Random("calibration"))
+        groups: Batch = []
+        if self.network.int8_scope is not None:
+            # Small groups, as calibrating holds all of a group's activations at once.
+            groups = self.batches.by_width(192, 12, Random("calibration"))
         save_model(folder, self.spec, self.network, [images for images, _ in groups])

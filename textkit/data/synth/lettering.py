@@ -1,6 +1,5 @@
-"""What sign writers do to letters that no font does: unequal sizes, bounce, and uneven strokes."""
+"""What sign writers do to letters that no font does: unequal sizes, bounce, and worn paint."""
 
-import math
 from dataclasses import replace
 from random import Random
 
@@ -49,25 +48,6 @@ def _bounced(glyph: Glyph, rng: Random) -> Glyph:
     mask = cv2.warpAffine(glyph.mask, turn, (columns + 8, rows + 8))
     top = glyph.top - 4 + round(rng.gauss(0, 0.05 * EM))
     return replace(glyph, mask=mask, left=glyph.left - 4, top=top)
-
-
-def wobbled(image: Array, height: float, rng: Random) -> Array:
-    """Text that is `height` pixels high, with its strokes bent a little, or its line waving."""
-    rows, columns = image.shape[:2]
-    x: Array
-    y: Array
-    x, y = np.meshgrid(np.arange(columns, dtype=np.float32), np.arange(rows, dtype=np.float32))
-    if rng.random() < 0.6:
-        cells = rng.randint(3, 9)
-        shift = smooth_noise(rng, columns, rows, cells, 2) * (
-            height * rng.uniform(0.1, 0.4) / cells
-        )
-        x, y = x + shift[..., 0], y + shift[..., 1]
-    else:
-        angles = x[:1] * (rng.uniform(2, 7) / max(columns, 2 * rows)) + rng.uniform(0, math.tau)
-        wave = np.sin(angles)
-        y = y + (wave - wave.mean()) * (height * rng.uniform(0.04, 0.14))
-    return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def worn(mask: Array, rng: Random) -> Array:

@@ -89,7 +89,7 @@ class SceneMaker:
         """Running text as a screen draws it, in a font of `size` pixels."""
         size = size or round(math.exp(rng.uniform(math.log(11), math.log(36))))
         _, font = self.words.phrase(rng)
-        face, labels = font.sized(size), []
+        face, texts, labels = font.sized(size), self.words.texts, []
         paper = np.array([rng.randint(235, 255)] * 3) if rng.random() < 0.6 else paint.colour(rng)
         ink = tuple(paint.contrasting(rng, paper, 110).astype(int).tolist())
         image = Image.new("RGB", (width, height), tuple(paper.astype(int).tolist()))
@@ -100,7 +100,6 @@ class SceneMaker:
         ):
             x, end = float(indent), width * (rng.random() if rng.random() < 0.25 else 1)
             for _ in range(width):
-                texts = self.words.texts
                 is_address = not texts.words and rng.random() < 0.03
                 text = texts.address(rng) if is_address else texts.prose(rng)
                 if not font.can_draw(text):

@@ -63,9 +63,18 @@ class Texts:
         """One word, number or code."""
         if self.words:
             return rng.choice(self.words)
-        kinds = (self.word, self._punctuated, _number, _code, self._noise, self._single, self._link)
+        kinds = (
+            self.word,
+            self._punctuated,
+            _number,
+            _code,
+            self._noise,
+            self._single,
+            self._link,
+            self._name,
+        )
         while True:
-            text = rng.choices((*kinds, self._name), (52, 10, 9, 8, 6, 3, 4, 8))[0](rng)
+            text = rng.choices(kinds, (52, 10, 9, 8, 6, 3, 4, 8))[0](rng)
             for form in (text, text.lower()):
                 if self._known.issuperset(form):
                     return form

@@ -77,7 +77,7 @@ class WordMaker:
         mask = ink.mask if span < 1.4 * size[1] else cv2.blur(ink.mask, (2, 2))
         mask = cv2.warpPerspective(mask, matrix, size)
         height *= size[1] / span
-        mask = lettering.wobbled(mask, height, rng) if rng.random() < 0.2 else mask
+        mask = augment.wobbled(mask, height, rng) if rng.random() < 0.2 else mask
         mask = lettering.worn(mask, rng) if rng.random() < 0.04 else mask
         ground = self.grounds.wall if rng.random() < 0.22 else self.grounds.surface
         picture = paint.lettered(ground(rng, *size), mask, height, rng)
