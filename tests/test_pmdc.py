@@ -8,7 +8,8 @@ from helpers import crop
 import textkit
 from textkit.sr import loss, metrics
 from textkit.sr.pmdc import AsymmetricBlock, DualQuery
-from textkit.sr.prior import as_prior, places_of
+from textkit.sr.judge import places_of
+from textkit.sr.prior import as_prior
 
 
 def test_asymmetric_convolutions_fold_into_one():
@@ -37,13 +38,13 @@ def test_the_prior_folds_case_and_accents_and_puts_each_character_where_it_is(ki
     attention = np.eye(8, dtype=np.float32)[[5, 7, 0], None]  # the word ends at the second step
     expected = np.zeros((4, 37))
     expected[2, [0, 15]], expected[[0, 1, 3], 0] = (0.1, 0.9), 1  # class 15 is "e"
-    places = places_of(kind(chances), kind(attention), True)
-    found = as_prior(kind(chances), places, "eEé!", 4)
+    places = places_of(torch.tensor(chances), torch.tensor(attention), True).numpy()
+    found = as_prior(kind(chances), kind(places), "eEé!", 4)
     assert np.asarray(found) == pytest.approx(expected, abs=1e-6)
 
 
 def test_ctc_frames_that_share_a_step_of_the_prior_are_averaged():
-    frames = np.eye(3, dtype=np.float32)[[1, 0, 2, 2]]
+    frames = torch.eye(3)[[1, 0, 2, 2]]
     prior = as_prior(frames, places_of(frames, None, False), "01", 2)
     assert prior[:, :3].tolist() == [[0.5, 0.5, 0], [0, 0, 1]]
 
@@ -81,7 +82,9 @@ def test_the_second_head_is_held_to_the_reading_of_the_true_picture():
     true = {"logits": torch.eye(3)[[1, 0, 2]][None]}  # one letter, the end, and what follows it
     frames = torch.tensor([[[0.3, 0.6, 0.1], [0.5, 0.2, 0.3]]]).log()
     chance = 0.6 * 0.5 + 0.3 * 0.2 + 0.6 * 0.2
-    assert loss.counting({"frames": frames}, true) == pytest.approx(math.log1p(-math.log(chance)))
+    plain, logarithmic = (loss.counting({"frames": frames}, true, log) for log in (False, True))
+    assert plain == pytest.approx(-math.log(chance) / 2)
+    assert logarithmic == pytest.approx(math.log1p(-math.log(chance)))
 
 
 def moments(*pictures):

@@ -2,13 +2,23 @@
 
 from pathlib import Path
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from textkit.charset import Charset
 from textkit.runtime.folder import ModelName, locate, read_spec
 from textkit.runtime.weights import load_network
-from textkit.sr.prior import as_prior, places_of
+from textkit.sr.prior import as_prior
+
+
+def places_of(chances: Tensor, attention: Tensor | None, ends_by_eos: bool) -> Tensor:
+    """Where each of a network's (..., T, classes) steps looks; outside the crop after the end."""
+    if attention is None:
+        places = torch.arange(0.5, chances.shape[-2], device=chances.device) / chances.shape[-2]
+    else:
+        places = (attention.sum(-2).argmax(-1) + 0.5) / attention.shape[-1]
+    return places + ((chances.argmax(-1) == 0).cumsum(-1) > 0) * ends_by_eos
 
 
 class Judge(nn.Module):

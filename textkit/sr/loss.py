@@ -30,13 +30,15 @@ def text_focus(
     return attention, words.log1p().mean() if logarithmic else words.sum() / steps.sum()
 
 
-def counting(sharp: dict[str, Tensor], true: dict[str, Tensor]) -> Tensor:
-    """The mean of log(1 + CTC's loss), for a critic's second head to read what `true` says."""
+def counting(
+    sharp: dict[str, Tensor], true: dict[str, Tensor], logarithmic: bool = False
+) -> Tensor:
+    """CTC's loss for a critic's second head to read what `true` says, averaged as `text_focus`."""
     read, frames = true["logits"].argmax(-1), sharp["frames"].float().log_softmax(-1)
     lengths = ((read == 0).cumsum(1) == 0).sum(1)
     widths = torch.full_like(lengths, frames.shape[1])
     words = F.ctc_loss(frames.transpose(0, 1), read, widths, lengths, 0, "none", True)
-    return words.log1p().mean()
+    return words.log1p().mean() if logarithmic else words.sum() / (lengths + 1).sum()
 
 
 def triple_ssim(x: Tensor, y: Tensor, z: Tensor) -> Tensor:

@@ -48,13 +48,3 @@ def as_prior(probabilities: Any, places: Any, characters: str, steps: int) -> An
     shares = held / held.sum(-1).clip(1, None)[..., None]
     kept = shares @ probabilities @ like(folding(characters))
     return kept + (1 - kept.sum(-1))[..., None] * like(folding("")[0])
-
-
-def places_of(probabilities: Any, attention: Any, ends_by_eos: bool) -> Any:
-    """Where each of a network's (..., T, classes) steps looks; outside the crop after the end."""
-    like, count = getattr(probabilities, "new_tensor", np.asarray), probabilities.shape[-2]
-    if attention is None:
-        places = like(np.arange(0.5, count, dtype=np.float32)) / count
-    else:
-        places = (attention.sum(-2).argmax(-1) + 0.5) / attention.shape[-1]
-    return places + ((probabilities.argmax(-1) == 0).cumsum(-1) > 0) * ends_by_eos

@@ -153,7 +153,7 @@ class UpscalingTask:
             seen = self.critic(sharp[some])
             attention, reading = loss.text_focus(seen, aim, weights.logarithmic)
             if "frames" in seen:  # a recogniser with two heads reads by both
-                reading = (reading + loss.counting(seen, aim)) / 2
+                reading = (reading + loss.counting(seen, aim, weights.logarithmic)) / 2
             parts |= {
                 "attention": weights.attention * attention,
                 "reading": weights.reading * reading,
