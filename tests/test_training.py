@@ -71,6 +71,8 @@ def test_a_run_says_what_it_leaves_out_and_keeps_its_records(cli, tmp_path):
         "tensorboard",
     }
     assert compose(["resume=runs/2024"]).data.train == str(folder)
+    with pytest.raises(textkit.TextkitError, match=r"whole paths in .*2024/config\.yaml"):
+        compose(["resume=runs/2024", "data.root=elsewhere"])
 
 
 def test_a_seed_fixes_the_result_and_no_run_overwrites_another(cli, words):

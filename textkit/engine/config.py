@@ -98,6 +98,11 @@ def compose(overrides: list[str], config_dir: Path | None = None) -> RunConfig:
         folder, name = Path(given["resume"]).expanduser().absolute(), SAVED_CONFIG
         if not (folder / name).is_file():
             raise OptionError(f"resume={given['resume']}: not a run's folder, as it has no {name}")
+        if "data.root" in given:
+            raise OptionError(
+                f"a resumed run has the whole paths in {folder / name}, so data.root= would do "
+                "nothing; if the data has moved, edit them there"
+            )
         arguments = [item for item in arguments if not item.startswith("experiment=")]
     elif not given.keys() & {"experiment", "model"}:
         raise OptionError(f"choose experiment=NAME from: {', '.join(experiments())}")
