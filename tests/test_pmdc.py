@@ -7,8 +7,8 @@ from helpers import crop
 
 import textkit
 from textkit.sr import loss, metrics
-from textkit.sr.pmdc import AsymmetricBlock, DualQuery
 from textkit.sr.judge import places_of
+from textkit.sr.pmdc import AsymmetricBlock, DualQuery
 from textkit.sr.prior import as_prior
 
 
