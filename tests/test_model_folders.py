@@ -28,7 +28,10 @@ def test_the_shipped_models_are_whole_current_and_within_their_budget():
     assert sum(file.stat().st_size for file in SHIPPED.rglob("*") if file.is_file()) < 24e6
     for folder in map(SHIPPED.joinpath, shipped_names()):
         session = import_onnxruntime().InferenceSession(folder / "model.onnx")
-        assert session.get_modelmeta().custom_metadata_map["weights_sha256"] == weights_hash(folder)
+        assert session.get_modelmeta().custom_metadata_map == {
+            "weights_sha256": weights_hash(folder),
+            "config": (folder / "config.json").read_text("utf-8"),
+        }
         assert weights_hash(folder)[:12] in (folder / "README.md").read_text("utf-8")
 
 

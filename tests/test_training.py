@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import time
 from itertools import islice
 from pathlib import Path
@@ -8,7 +10,7 @@ import lmdb
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, crop, lettering, metrics, photo_set, python, word_set
+from helpers import ROOT, TINY, crop, lettering, metrics, photo_set, python, word_set
 from safetensors.torch import load_file
 
 import textkit
@@ -251,3 +253,42 @@ def test_pooled_batches_have_one_width_each(words):
     make, rng = create_task(compose([*TINY, *options])).batches, Random(0)
     shapes = [images.shape for _ in range(6) for images, _ in make(rng)]
     assert [shape[0] for shape in shapes] == [16] * 6 and len(set(shapes)) > 2
+
+
+def test_far_words_are_harder_to_read(tmp_path):
+    folder = word_set(tmp_path / "words", ["K7X049"] * 8)
+
+    def batch(*options):
+        config = compose([*TINY, f"data.train={folder}", "data.batch_size=60", *options])
+        return create_task(config).batches(Random(0))[0][0]
+
+    def confidence(images):
+        return np.mean([reading.confidence for reading in textkit.Recognizer.load()(images)])
+
+    assert confidence(batch("task.far=1")) < confidence(batch()) - 0.05
+
+
+def test_some_far_words_come_through_the_upscaler(words):
+    options = f"data.train={words}", "data.synthetic=1", "task.far=1", "task.upscaler=pmdc_small"
+    make = create_task(compose([*TINY, *options])).batches
+    shapes = [make._word(Random(n))[0].shape for n in range(40)]
+    assert 4 < shapes.count((32, 128, 3)) < 22
+
+
+@pytest.mark.parametrize("option", ["task.far=2", "task.far=most", "task.upscaler=pmdc_small"])
+def test_far_words_need_a_share(words, option):
+    with pytest.raises(TextkitError, match=r"task\.far"):
+        create_task(compose([*TINY, f"data.train={words}", option]))
+
+
+def test_a_run_is_averaged_with_the_model_that_it_started_from(cli, words):
+    cli("train", *TINY, f"data.train={words}", "trainer.max_steps=0", "name=start")
+    cli("train", *TINY, f"data.train={words}", "trainer.max_steps=3", "name=on", "seed=5")
+    script = ROOT / "scripts/average-weights"
+    subprocess.run([sys.executable, script, "runs/on", "runs/start/best", "mean"], check=True)
+    start, mean = (load_file(f"{name}/model.safetensors") for name in ("runs/start/best", "mean"))
+    last = torch.load("runs/on/last.ckpt")["state_dict"]
+    for name, weight in mean.items():
+        if weight.is_floating_point():
+            expected = (start[name] + last[f"network.{name}"]) / 2
+            assert torch.allclose(weight.float(), expected, rtol=2e-3, atol=1e-4)

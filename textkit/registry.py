@@ -25,7 +25,7 @@ _BUILT_IN = {
     "backbone": ("backbones.text", "backbones.mobile"),
     "fusion": ("recognition.fusion",),
     "format": ("data.formats",),
-    "stage": ("recognition.recognizer",),  # for the upscaler, as no family imports another
+    "stage": ("recognition.recognizer", "sr.upscaler"),  # as no family imports another
 }
 _entries: dict[str, dict[str, Callable[..., Any]]] = defaultdict(dict)
 

@@ -15,3 +15,5 @@ task:
   _target_: textkit.recognition.task.RecognitionTask
   monitor: exact
   pooled: 1  # above 1, so many batches are made at once and sorted, and each has one width
+  far: 0.0  # the share of words that are made barely legible, as if far from the camera
+  upscaler: null  # a name or folder; it sharpens some of those, as it would in the reader

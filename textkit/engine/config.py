@@ -31,7 +31,7 @@ SAVED_CONFIG = "config.yaml"
 
 _SETS = ("data.train", "data.val", "data.fonts", "data.backgrounds")
 _PATHS = (*_SETS, "data.words", "data.root", "output", "resume")
-_MODELS = ("model.init", "task.prior", "task.critic", "task.detector")
+_MODELS = ("model.init", "task.prior", "task.critic", "task.detector", "task.upscaler")
 _TEXTS = {*_PATHS, *_MODELS, "name", "model.charset", "data.pattern", "data.language"}
 _TEXTS |= {"data.image_column", "data.text_column"}
 _OPEN_SECTIONS = ("model.arguments.", "model.decoding.")  # their keys depend on the architecture

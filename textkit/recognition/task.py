@@ -2,17 +2,19 @@
 
 import math
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from textkit import geometry
 from textkit.charset import ALPHANUMERIC, NAMED, Charset, fold
-from textkit.data import crops
+from textkit.data import augment, camera, crops
 from textkit.data.mixing import DataConfig, Mix, mix_sets
 from textkit.data.samples import NO_TEXT, Crop, LabelSet
 from textkit.data.synth.setup import own_words, word_maker
@@ -23,6 +25,7 @@ from textkit.recognition import metrics
 from textkit.recognition.network import RecognitionNetwork
 from textkit.recognition.prepare import Sizing, aspect
 from textkit.recognition.recognizer import Recognizer
+from textkit.registry import lookup
 from textkit.runtime.folder import ModelSpec
 from textkit.runtime.runners import TorchRunner
 from textkit.runtime.weights import ModelConfig, save_model, start_network
@@ -46,6 +49,8 @@ class WordBatches:
     charset: Charset
     sizing: Sizing
     pooled: int = 1
+    far: float = 0.0
+    upscaler: Callable[[list[Array]], list[Array]] | None = None
     _waiting: Batch = field(default_factory=list)
 
     def __call__(self, rng: Random) -> Batch:
@@ -64,10 +69,23 @@ class WordBatches:
         return [self._collate([words[index] for index in part], rng) for part in parts]
 
     def _word(self, rng: Random) -> tuple[Array, str]:
+        far = self.far > 0 and rng.random() < self.far
         if self.maker and (not self.real.pools or rng.random() < self.config.synthetic):
-            return self.maker.word(rng)
+            if not far:
+                return self.maker.word(rng)
+            plain = rng.random() < 0.5  # small print stays legible under more blur
+            image, text = self.maker.small_print(rng) if plain else self.maker.sharp(rng)[:2]
+            return self._from_afar(image, rng, 1.0 if plain else 0.7), text
         crop = self.real.draw(rng)
+        if far and len(image := crops.boxed(crop, rng)) >= 32:
+            return self._from_afar(augment.recoloured(image, rng), rng, 0.7), crop.reading
         return crops.augmented(crop, rng) if self.config.augment else crop.load(), crop.reading
+
+    def _from_afar(self, sharp: Array, rng: Random, strength: float) -> Array:
+        image = camera.barely_legible(sharp, rng, strength)
+        if self.upscaler and rng.random() < 0.3:
+            return self.upscaler([geometry.resize(image, 64, 16)])[0]
+        return image
 
     def _collate(self, words: list[tuple[Array, str]], rng: Random) -> tuple[Array, Array]:
         ratio = float(np.mean([aspect(image) for image, _ in words]))
@@ -81,10 +99,21 @@ class WordBatches:
 
 class RecognitionTask:
     def __init__(
-        self, model: ModelConfig, data: DataConfig, seed: int, monitor: str, pooled: int = 1
+        self,
+        model: ModelConfig,
+        data: DataConfig,
+        seed: int,
+        monitor: str,
+        pooled: int = 1,
+        far: float = 0.0,
+        upscaler: str | None = None,
     ) -> None:
         if not isinstance(pooled, int) or pooled < 1:
             raise OptionError(f"task.pooled must be a whole number, from 1 up, not {pooled}")
+        if not isinstance(far, int | float) or not 0 <= far <= 1:
+            raise OptionError(f"task.far must be a share, from 0 to 1, not {far}")
+        if upscaler and not far:
+            raise OptionError("task.upscaler sharpens only the words of task.far, which is 0")
         self.monitor = monitor
         model.check_decoding(["calibration", "languages"])
         spec = model.spec()
@@ -126,8 +155,11 @@ class RecognitionTask:
             held_out = word_maker(data, known.characters, "val", max_length=longest)
             self.made = [held_out.word(Random(f"val {index}")) for index in range(count)]
         self.batches = WordBatches(
-            data, self.real, maker, self.charset, Sizing(**spec.preprocessing), pooled
+            data, self.real, maker, self.charset, Sizing(**spec.preprocessing), pooled, far
         )
+        if upscaler:
+            stage: Any = lookup("stage", "sr")
+            self.batches.upscaler = stage.load(upscaler, threads=1)
 
     @staticmethod
     def _start(spec: ModelSpec, charset: Charset, init: str | None) -> RecognitionNetwork:

@@ -10,6 +10,7 @@ import numpy as np
 from textkit import geometry
 from textkit.errors import ModelError
 from textkit.images import Array, Source, load_crops
+from textkit.registry import register
 from textkit.runtime.folder import ModelSpec, locate
 from textkit.runtime.runners import Runner, run_by_shape
 from textkit.runtime.stage import Stage
@@ -27,6 +28,7 @@ def doubled(crop: Array) -> Array:
     return geometry.resize(crop, 2 * crop.shape[1], 2 * len(crop))
 
 
+@register("stage", "sr")
 class Upscaler(Stage):
     family, shipped = "sr", "pmdc_small"
 
