@@ -292,3 +292,13 @@ def test_a_run_is_averaged_with_the_model_that_it_started_from(cli, words):
         if weight.is_floating_point():
             expected = (start[name] + last[f"network.{name}"]) / 2
             assert torch.allclose(weight.float(), expected, rtol=2e-3, atol=1e-4)
+
+
+def test_an_averaged_upscaler_keeps_its_prior(cli, words):
+    options = ["experiment=finetune_sr", f"data.train={words}", f"data.val={words}"]
+    options += ["data.batch_size=2", "data.synthetic=0", "trainer.threads=1"]
+    cli("train", *options, "trainer.max_steps=0", "name=start")
+    script = ROOT / "scripts/average-weights"
+    subprocess.run([sys.executable, script, "runs/start", "runs/start/best", "mean"], check=True)
+    pictures = [textkit.Upscaler.load(name)([crop("Exit")])[0] for name in ("mean", "pmdc_small")]
+    assert np.abs(np.subtract(*pictures, dtype=int)).mean() < 1
