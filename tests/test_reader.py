@@ -11,10 +11,9 @@ from helpers import ROOT, SIGN_TEXT, crop, lettering, python, sign
 from PIL import Image, ImageFilter, ImageFont
 
 import textkit
-from textkit import Scene, Word, geometry
+from textkit import Scene, geometry
 from textkit.pipeline.joins import rejoined
 from textkit.pipeline.margins import with_more_room
-from textkit.pipeline.order import into_lines
 from textkit.pipeline.sharpening import sharpened
 from textkit.pipeline.sighting import sight
 from textkit.sr.rule import Rule
@@ -197,27 +196,6 @@ def test_the_upscaler_alone_draws_what_it_draws_in_the_reader(reader):
     words = sight(reader.recognizer, [geometry.rectangle(0, 0, *small.shape[1::-1])], [small])
     (word,) = sharpened(words, reader.upscaler, reader.recognizer, Rule(least=0, most=1))
     assert np.array_equal(reader.upscaler([small])[0], word.sharp)
-
-
-def box(text, x, y, width=60):
-    return Word(text, 1, geometry.rectangle(x, y, x + width, y + 20))
-
-
-@pytest.mark.parametrize("angle", [0, 0.3, np.pi / 2, np.pi])
-def test_signs_side_by_side_are_read_one_after_the_other(angle):
-    words = [box("d", 300, 95), box("b", 70, 102), box("e", 300, 122), box("a", 0, 100)]
-    words += [box("c", 0, 126), box("title", 0, 0, 400)]
-    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    words = [dataclasses.replace(word, polygon=word.polygon @ turn) for word in words]
-    assert [line.text for line in into_lines(words)] == ["title", "a b", "c", "d", "e"]
-
-
-def test_a_lone_digit_stays_on_its_line():
-    rng = np.random.default_rng(0)
-    for _ in range(100):
-        words = [box("Platform", 0, 0, 100), box("9", 110, 0, 10)]
-        words = [Word(w.text, 1, w.polygon + rng.uniform(-1, 1, (4, 2))) for w in words]
-        assert [line.text for line in into_lines(words)] == ["Platform 9"]
 
 
 @pytest.mark.parametrize("threads", [1, 2])

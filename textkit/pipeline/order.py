@@ -1,6 +1,6 @@
 """Put words into lines, lines into blocks, and all of them into reading order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import shapely
@@ -8,6 +8,8 @@ import shapely
 from textkit import geometry, polygons
 from textkit.images import Array
 from textkit.results import Line, Word
+
+Block = list[list[int]]  # lines of words, by index
 
 _WORD_GAP = 1.5  # the widest space within a line, in word heights
 _LINE_GAP = 1.2  # the widest gap between the lines of a block
@@ -23,10 +25,9 @@ def into_lines(words: Sequence[Word]) -> tuple[Line, ...]:
     lines = _chains(ribbons, heights, first, second)
     gaps = shapely.distance(shapes[first], shapes[second])
     close = gaps < _LINE_GAP * np.minimum(heights[first], heights[second])
-    blocks = _blocks(lines, first[close], second[close])
-    whole = [[index for line in block for index in line] for block in blocks]
+    blocks = _with_islands(_blocks(lines, first[close], second[close]), ribbons)
     ordered = []
-    for block in (blocks[index] for index in _in_order(whole, ribbons)):
+    for block in (blocks[index] for index in _in_order(list(map(_words_of, blocks)), ribbons)):
         ordered += [block[index] for index in _in_order(block, ribbons)]
     return tuple(Line(tuple(words[index] for index in line)) for line in ordered)
 
@@ -84,22 +85,40 @@ def _unit(vectors: Array) -> Array:
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
 
 
-def _blocks(lines: list[list[int]], first: Array, second: Array) -> list[list[list[int]]]:
+def _blocks(lines: list[list[int]], first: Array, second: Array) -> list[Block]:
     line_of = {word: index for index, line in enumerate(lines) for word in line}
-    parent = list(range(len(lines)))
+    pairs = zip(first.tolist(), second.tolist(), strict=True)
+    return _merged([[line] for line in lines], ((line_of[a], line_of[b]) for a, b in pairs))
 
-    def root(line: int) -> int:
-        while parent[line] != line:
-            parent[line] = parent[parent[line]]
-            line = parent[line]
-        return line
 
-    for a, b in zip(first.tolist(), second.tolist(), strict=True):
-        parent[root(line_of[a])] = root(line_of[b])
-    blocks: dict[int, list[list[int]]] = {}
-    for index, line in enumerate(lines):
-        blocks.setdefault(root(index), []).append(line)
-    return list(blocks.values())
+def _merged(blocks: list[Block], links: Iterable[tuple[int, int]]) -> list[Block]:
+    parent = list(range(len(blocks)))
+
+    def root(index: int) -> int:
+        while parent[index] != index:
+            parent[index] = parent[parent[index]]
+            index = parent[index]
+        return index
+
+    for a, b in links:
+        parent[root(a)] = root(b)
+    merged: dict[int, Block] = {}
+    for index, block in enumerate(blocks):
+        merged.setdefault(root(index), []).extend(block)
+    return list(merged.values())
+
+
+def _with_islands(blocks: list[Block], ribbons: list[Array]) -> list[Block]:
+    """A lone line in a block's frame is a part of it, which short lines or lost words cut off."""
+    corners = [np.concatenate([ribbons[index] for index in _words_of(block)]) for block in blocks]
+    frames = shapely.oriented_envelope([shapely.multipoints(points) for points in corners])
+    islands, hosts = shapely.STRtree(frames).query(shapely.centroid(frames), "within")
+    pairs = zip(islands.tolist(), hosts.tolist(), strict=True)
+    return _merged(blocks, ((a, b) for a, b in pairs if len(blocks[a]) == 1 < len(blocks[b])))
+
+
+def _words_of(block: Block) -> list[int]:
+    return [index for line in block for index in line]
 
 
 def _in_order(groups: list[list[int]], ribbons: list[Array]) -> list[int]:
@@ -122,4 +141,20 @@ def _cut(boxes: Array, indexes: Array) -> list[int]:
         gaps = np.flatnonzero(boxes[ranked[1:], 0, axis] > reached[:-1]) + 1
         if gaps.size:
             return [index for part in np.split(ranked, gaps) for index in _cut(boxes, part)]
-    return sorted(indexes.tolist(), key=lambda index: boxes[index, :, 1].mean())
+    return _by_rows(boxes, indexes)
+
+
+def _by_rows(boxes: Array, indexes: Array) -> list[int]:
+    """From the top, for boxes that no gap divides. Those that stand abreast go from the left."""
+    middles, rows = boxes.mean(1), list[list[int]]()
+    for index in sorted(indexes.tolist(), key=lambda index: middles[index, 1]):
+        if rows and _are_abreast(boxes[rows[-1][0]], boxes[index]):
+            rows[-1].append(index)
+        else:
+            rows.append([index])
+    return [index for row in rows for index in sorted(row, key=lambda index: middles[index, 0])]
+
+
+def _are_abreast(first: Array, second: Array) -> bool:
+    across, down = np.minimum(first[1], second[1]) - np.maximum(first[0], second[0])
+    return bool(across < 0 and down > 0.5 * min(np.ptp(first[:, 1]), np.ptp(second[:, 1])))
