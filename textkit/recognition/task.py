@@ -2,11 +2,11 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -30,6 +30,9 @@ from textkit.runtime.folder import ModelSpec
 from textkit.runtime.runners import TorchRunner
 from textkit.runtime.weights import ModelConfig, save_model, start_network
 
+if TYPE_CHECKING:
+    from textkit.sr.upscaler import Upscaler
+
 Batch = list[tuple[Array, Array]]  # for each width: (B, H, W, 3) pixels and (B, T) targets
 _GROUP = 32  # crops of one width; fewer would make BatchNorm's statistics noisy
 
@@ -50,7 +53,7 @@ class WordBatches:
     sizing: Sizing
     pooled: int = 1
     far: float = 0.0
-    upscaler: Callable[[list[Array]], list[Array]] | None = None
+    upscaler: "Upscaler | None" = None
     _waiting: Batch = field(default_factory=list)
 
     def __call__(self, rng: Random) -> Batch:
@@ -84,7 +87,8 @@ class WordBatches:
     def _from_afar(self, sharp: Array, rng: Random, strength: float) -> Array:
         image = camera.barely_legible(sharp, rng, strength)
         if self.upscaler and rng.random() < 0.3:
-            return self.upscaler([geometry.resize(image, 64, 16)])[0]
+            size = self.upscaler.spec.preprocessing
+            return self.upscaler([geometry.resize(image, size["width"], size["height"])])[0]
         return image
 
     def _collate(self, words: list[tuple[Array, str]], rng: Random) -> tuple[Array, Array]:
