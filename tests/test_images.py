@@ -138,10 +138,22 @@ def test_too_many_pixels_are_refused_from_the_header():
 
 
 @pytest.mark.filterwarnings("error")
-def test_pillows_own_limit_does_not_stop_a_large_photo(monkeypatch):
-    content = encoded(sign(), "JPEG")
-    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+@pytest.mark.parametrize("limit", [100, 40_000])  # Pillow would refuse, and would warn
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF"])
+def test_pillows_own_limit_does_not_stop_a_large_photo(monkeypatch, kind, limit):
+    content = encoded(sign(), kind)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
     assert load_image(content).shape == (160, 320, 3)
+    assert limit == Image.MAX_IMAGE_PIXELS
+
+
+@pytest.mark.parametrize("side", [20_000, 60_000])
+def test_a_jpeg_of_too_many_pixels_is_refused_from_its_header(side):
+    content, limit = encoded(sign(), "JPEG"), Image.MAX_IMAGE_PIXELS
+    content = content.replace(struct.pack(">HH", 160, 320), struct.pack(">HH", side, side), 1)
+    with pytest.raises(ImageError, match="over the limit of 260 megapixels"):
+        load_image(content)
+    assert limit == Image.MAX_IMAGE_PIXELS
 
 
 @pytest.mark.filterwarnings("ignore")

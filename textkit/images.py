@@ -4,8 +4,9 @@ import io
 import os
 import re
 import struct
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -27,6 +28,9 @@ _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF", "HEIF")
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"heim", b"heis")
 # Pillow's decoders report damaged files with all of these.
 _DAMAGE = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, struct.error)
+_OVER_PILLOWS_LIMIT = (Image.DecompressionBombError, Image.DecompressionBombWarning)
+_OVER_LIMIT = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
+_LIMIT_LOCK = threading.Lock()
 
 
 def load_image(source: Source, *, bgr: bool = False) -> Array:
@@ -141,7 +145,7 @@ def open_image(source: Source) -> Iterator[Image.Image]:
                 yield _open(io.BytesIO(source.read()), name)
             else:
                 raise ImageError(f"{name}: pass a path, bytes, a PIL image or a numpy array")
-    except Image.DecompressionBombError as error:
+    except _OVER_PILLOWS_LIMIT as error:
         raise ImageError(f"{name}: too large for this format; save it as JPEG or PNG") from error
     except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or f"damaged or cut off ({error})"
@@ -159,28 +163,46 @@ def _open(file: IO[bytes], name: str) -> Image.Image:
         except ImportError:
             raise ImageError(f"{name}: HEIC needs the extra textkit-ocr[heic]") from None
         pillow_heif.register_heif_opener()
-    # `Image.open` refuses a phone's 200 megapixels unless its process-wide limit is changed,
-    # so the format's own opener is called, and `_from_pil` applies our limit.
+    # `Image.open` hides why a damaged file fails, so the format's own opener is called.
     for load_plugins in (Image.preinit, Image.init):
         load_plugins()
         for opener, accepts in filter(None, map(Image.OPEN.get, _FORMATS)):
             if accepts and accepts(head) is True:
-                return opener(file, "")
+                try:
+                    return opener(file, "")
+                except _OVER_PILLOWS_LIMIT:
+                    file.seek(0)
+                    with _our_limit(name):
+                        return opener(file, "")
     raise ImageError(f"{name}: not a JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC image")
+
+
+@contextmanager
+def _our_limit(name: str) -> Iterator[None]:
+    """Pillow's limit refuses a phone's 200 megapixels. It is the process's, so it is put back."""
+    with _LIMIT_LOCK:
+        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, 2 * MAX_PIXELS
+        try:
+            yield
+        except _OVER_PILLOWS_LIMIT as error:
+            raise ImageError(f"{name}: the picture is {_OVER_LIMIT}") from error
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
 
 
 def _check_size(width: int, height: int, name: str) -> None:
     if not width or not height:
         raise ImageError(f"{name}: the image has no pixels")
     if width * height > MAX_PIXELS:
-        raise ImageError(
-            f"{name}: {width}x{height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
-        )
+        raise ImageError(f"{name}: {width}x{height} is {_OVER_LIMIT}")
 
 
 def _from_pil(image: Image.Image, name: str, upright: bool = True) -> Array:
     _check_size(*image.size, name)
-    image.load()
+    # Pillow decodes AVIF only up to half its limit, which is short of a phone's 48 megapixels.
+    large = 2 * image.width * image.height > (Image.MAX_IMAGE_PIXELS or 2 * MAX_PIXELS)
+    with _our_limit(name) if large and image.format == "AVIF" else nullcontext():
+        image.load()
     if upright and orientation(image) != 1:
         image = ImageOps.exif_transpose(image)
     if image.mode != "F" and not image.mode.startswith("I"):

@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import sys
+import warnings
 
 import click
 
@@ -23,6 +24,7 @@ for module in (read, upscale, train, evaluate, data, export, models):
 
 def main() -> None:
     logging.basicConfig(format="textkit: %(message)s")
+    warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # Pillow's; we have our own
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # results are UTF-8, whatever the locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
