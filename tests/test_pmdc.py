@@ -82,9 +82,15 @@ def test_the_second_head_is_held_to_the_reading_of_the_true_picture():
     true = {"logits": torch.eye(3)[[1, 0, 2]][None]}  # one letter, the end, and what follows it
     frames = torch.tensor([[[0.3, 0.6, 0.1], [0.5, 0.2, 0.3]]]).log()
     chance = 0.6 * 0.5 + 0.3 * 0.2 + 0.6 * 0.2
-    plain, logarithmic = (loss.counting({"frames": frames}, true, log) for log in (False, True))
+    plain, logarithmic, later = (loss.counting({"frames": frames}, true, k) for k in (None, 1, 2))
     assert plain == pytest.approx(-math.log(chance) / 2)
     assert logarithmic == pytest.approx(math.log1p(-math.log(chance)))
+    assert later == pytest.approx(2 * math.log1p(-math.log(chance) / 2))
+
+
+def test_the_critic_can_be_shown_what_a_reader_would_get():
+    sharp, plain = torch.tensor([0.9, 2.0, -1.0]), torch.tensor([0.4, 0.5, 0.5])
+    assert loss.softened(sharp, plain, 0.6).tolist() == pytest.approx([0.7, 1, 0])
 
 
 def moments(*pictures):

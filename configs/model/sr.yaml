@@ -22,3 +22,5 @@ task:
     structure: 0.3
     text_share: 0.75
     structure_share: 0.06
+    knee: 1.0  # where a word's reading loss turns logarithmic
+    shown: 1.0  # the share of the added detail that the critic sees

@@ -13,13 +13,23 @@ def log_error(sharp: Tensor, true: Tensor) -> Tensor:
     return ((sharp - true).square().mean((1, 2, 3)) / 0.001).log1p().mean()
 
 
+def softened(sharp: Tensor, plain: Tensor, share: float) -> Tensor:
+    """What a reader is given by an upscaler whose `strength` is `share`."""
+    return sharp if share == 1 else plain.float().lerp(sharp, share).clamp(0, 1)
+
+
+def _averaged(words: Tensor, characters: Tensor, knee: float | None) -> Tensor:
+    """The mean loss of a character; or that of a word, growing as its logarithm past `knee`."""
+    return knee * (words / knee).log1p().mean() if knee else words.sum() / characters.sum()
+
+
 def text_focus(
-    sharp: dict[str, Tensor], true: dict[str, Tensor], logarithmic: bool = False
+    sharp: dict[str, Tensor], true: dict[str, Tensor], knee: float | None = None
 ) -> tuple[Tensor, Tensor]:
     """From a critic's outputs on both pictures: mean |A_HR - A_SR|, and mean KL(p_HR || p_SR).
 
-    Only the steps up to the end of the critic's reading of the true picture count. `logarithmic`
-    takes log(1 + KL) of each whole word, or hopeless words would drown the others in noise.
+    Only the steps up to the end of the critic's reading of the true picture count. Without a
+    `knee`, hopeless words may drown the others in noise.
     """
     ends = true["logits"].argmax(-1) == 0
     steps = ends.cumsum(1) - ends.long() == 0
@@ -27,18 +37,18 @@ def text_focus(
     attention = mean_where(apart, steps)
     guess, aim = (outputs["logits"].float().log_softmax(-1) for outputs in (sharp, true))
     words = (F.kl_div(guess, aim, reduction="none", log_target=True).sum(-1) * steps).sum(1)
-    return attention, words.log1p().mean() if logarithmic else words.sum() / steps.sum()
+    return attention, _averaged(words, steps, knee)
 
 
 def counting(
-    sharp: dict[str, Tensor], true: dict[str, Tensor], logarithmic: bool = False
+    sharp: dict[str, Tensor], true: dict[str, Tensor], knee: float | None = None
 ) -> Tensor:
     """CTC's loss for a critic's second head to read what `true` says, averaged as `text_focus`."""
     read, frames = true["logits"].argmax(-1), sharp["frames"].float().log_softmax(-1)
     lengths = ((read == 0).cumsum(1) == 0).sum(1)
     widths = torch.full_like(lengths, frames.shape[1])
     words = F.ctc_loss(frames.transpose(0, 1), read, widths, lengths, 0, "none", True)
-    return words.log1p().mean() if logarithmic else words.sum() / (lengths + 1).sum()
+    return _averaged(words, lengths + 1, knee)
 
 
 def triple_ssim(x: Tensor, y: Tensor, z: Tensor) -> Tensor:

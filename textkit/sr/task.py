@@ -26,7 +26,7 @@ from textkit.runtime.runners import TorchRunner
 from textkit.runtime.weights import ModelConfig, save_model, start_network
 from textkit.sr import loss, metrics
 from textkit.sr.judge import Judge
-from textkit.sr.network import UpscalingNetwork
+from textkit.sr.network import UpscalingNetwork, bicubic
 from textkit.sr.prior import load_recognizer, priors_of
 from textkit.sr.rule import Rule
 from textkit.sr.upscaler import PRIOR, Upscaler, doubled
@@ -73,6 +73,8 @@ class LossWeights:
     structure: float
     text_share: float
     structure_share: float
+    knee: float = 1.0  # where a word's reading loss turns logarithmic
+    shown: float = 1.0  # the share of the added detail that the critic sees
 
 
 class UpscalingTask:
@@ -150,10 +152,11 @@ class UpscalingTask:
             some = slice(max(1, round(count * weights.text_share)))
             with torch.no_grad():
                 aim = self.critic(true[some])
-            seen = self.critic(sharp[some])
-            attention, reading = loss.text_focus(seen, aim, weights.logarithmic)
+            seen = self.critic(loss.softened(sharp[some], bicubic(low[some]), weights.shown))
+            knee = weights.knee if weights.logarithmic else None
+            attention, reading = loss.text_focus(seen, aim, knee)
             if "frames" in seen:  # a recogniser with two heads reads by both
-                reading = (reading + loss.counting(seen, aim, weights.logarithmic)) / 2
+                reading = (reading + loss.counting(seen, aim, knee)) / 2
             parts |= {
                 "attention": weights.attention * attention,
                 "reading": weights.reading * reading,
