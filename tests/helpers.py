@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from textkit.charset import LATIN, Charset
-from textkit.recognition.decode import Evidence
+from textkit.recognition.decode import Prediction
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -59,7 +59,7 @@ def seen(text, **doubts):
         rivals = doubts.get(f"at{index}", {})
         chances[index, CHARSET.encode("".join(rivals))] = list(rivals.values())
         chances[index, CHARSET.classes[char]] = 1 - sum(rivals.values())
-    return Evidence(chances, np.arange(len(text)) / max(len(text), 1), 1.0)
+    return Prediction(chances, np.arange(len(text)) / max(len(text), 1), 1.0)
 
 
 def word_set(folder, texts):

@@ -13,8 +13,8 @@ from textkit.recognition.constraints import Constraints
 DECODER = decode.Decoder(CHARSET)
 
 
-def read(evidence, **constraints):
-    return Constraints(**constraints).apply(evidence, DECODER)
+def read(prediction, **constraints):
+    return Constraints(**constraints).apply(prediction, DECODER)
 
 
 def test_a_word_ends_at_eos():
@@ -25,8 +25,8 @@ def test_a_word_ends_at_eos():
 
 
 def test_ctc_merges_repeats_unless_a_blank_parts_them():
-    evidence = decode.collapsed(np.eye(3)[[1, 1, 0, 1, 2, 2, 0]])
-    assert decode.Decoder(Charset("ab")).best(evidence).text == "aab"
+    prediction = decode.collapsed(np.eye(3)[[1, 1, 0, 1, 2, 2, 0]])
+    assert decode.Decoder(Charset("ab")).best(prediction).text == "aab"
 
 
 def test_doubt_about_case_does_not_lower_confidence():
@@ -34,7 +34,7 @@ def test_doubt_about_case_does_not_lower_confidence():
 
 
 @pytest.mark.parametrize(
-    ("evidence", "constraints", "expected"),
+    ("prediction", "constraints", "expected"),
     [
         (seen("S/N:SN12345678"), {"pattern": r"SN\d{8}"}, "SN12345678"),
         (seen("S/N:SN12345678"), {"pattern": r"^SN\d{8}$"}, ""),
@@ -58,8 +58,8 @@ def test_doubt_about_case_does_not_lower_confidence():
         (seen(""), {"lexicon": ["a"], "pattern": "a?"}, ""),
     ],
 )
-def test_constraints_steer_and_never_invent(evidence, constraints, expected):
-    assert read(evidence, **constraints).text == expected
+def test_constraints_steer_and_never_invent(prediction, constraints, expected):
+    assert read(prediction, **constraints).text == expected
 
 
 def test_confidence_stays_the_unconstrained_probability():
@@ -86,10 +86,10 @@ def two_heads(steps, frames):
 
 
 def test_two_heads_that_count_alike_are_averaged():
-    (evidence,) = decode.readings(two_heads([1, 1, 0], [1, 0, 2, 0, 0, 0]), False)
+    (prediction,) = decode.readings(two_heads([1, 1, 0], [1, 0, 2, 0, 0, 0]), False)
     doubtful = np.exp(2) / (np.exp(2) + 2)
-    assert evidence.classes.tolist() == [1, 2]
-    assert evidence.probabilities[1, 1] == pytest.approx(doubtful / 2, abs=1e-3)
+    assert prediction.classes.tolist() == [1, 2]
+    assert prediction.probabilities[1, 1] == pytest.approx(doubtful / 2, abs=1e-3)
 
 
 def test_two_heads_that_count_apart_give_a_reading_each():

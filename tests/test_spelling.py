@@ -19,19 +19,19 @@ from textkit.recognition.spelling import Speller
     ],
 )
 def test_known_words_settle_only_doubtful_letters(text, place, other, chance, expected):
-    evidence = Speller(CHARSET, ["en", "de"])(seen(text, **{f"at{place}": {other: chance}}))
-    assert Decoder(CHARSET).best(evidence).text == expected
-    assert evidence.probabilities.sum(1) == pytest.approx(1, abs=1e-3)
+    prediction = Speller(CHARSET, ["en", "de"])(seen(text, **{f"at{place}": {other: chance}}))
+    assert Decoder(CHARSET).best(prediction).text == expected
+    assert prediction.probabilities.sum(1) == pytest.approx(1, abs=1e-3)
 
 
 def test_the_chances_follow_bayes_rule():
-    evidence = Speller(CHARSET, ["en"])(seen("becauze", at5={"s": 0.1}))
+    prediction = Speller(CHARSET, ["en"])(seen("becauze", at5={"s": 0.1}))
     # "because" is common enough for the full factor of 200, on top of the 1 that any string has.
-    assert Decoder(CHARSET).chance(evidence) == pytest.approx(20.1 / (20.1 + 0.9), abs=1e-3)
+    assert Decoder(CHARSET).chance(prediction) == pytest.approx(20.1 / (20.1 + 0.9), abs=1e-3)
 
 
 def test_no_language_is_no_change_and_an_unknown_one_is_named():
-    evidence = seen("wculd", at1={"o": 0.4})
-    assert Decoder(CHARSET).best(Speller(CHARSET, [])(evidence)).text == "wculd"
+    prediction = seen("wculd", at1={"o": 0.4})
+    assert Decoder(CHARSET).best(Speller(CHARSET, [])(prediction)).text == "wculd"
     with pytest.raises(OptionError, match="no words for 'xx'"):
-        Speller(CHARSET, ["xx"])(evidence)
+        Speller(CHARSET, ["xx"])(prediction)

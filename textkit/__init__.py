@@ -21,11 +21,12 @@ if TYPE_CHECKING:
     from textkit.pipeline.reader import Reader
     from textkit.recognition.recognizer import Recognizer
     from textkit.registry import create_model, list_models, register
-    from textkit.results import Char, Line, Reading, Region, Scene, Word
+    from textkit.results import Block, Char, Line, Reading, Region, Scene, Unread, Word
     from textkit.sr.upscaler import Upscaler
 
 __version__ = "0.1.0"
 __all__ = [
+    "Block",
     "Char",
     "Detector",
     "ImageError",
@@ -40,6 +41,7 @@ __all__ = [
     "Scene",
     "TextkitError",
     "TrainingError",
+    "Unread",
     "Upscaler",
     "Word",
     "create_model",

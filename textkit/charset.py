@@ -7,21 +7,47 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
+from textkit.alphabets import HOMOGLYPHS, LETTERS, script_of
+from textkit.images import Array
+
 ALPHANUMERIC = string.digits + string.ascii_lowercase
 _ACCENTED = "àáâãäåæçèéêëìíîïðñòóôõöøùúûüýþÿœ"
 LATIN = "".join(map(chr, range(32, 127))) + _ACCENTED + _ACCENTED.upper() + "ß€£¥°"
-NAMED = {"latin": LATIN, "alphanumeric": ALPHANUMERIC}
+SYMBOLS = "‘’“”„«»–—•·§©®™×÷±≤≥≠µ½¼¾¡¿№†‰→←¢₽₴₺₹₫₩⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉"
+FOREIGN = "\ufffd"  # what a recogniser gives for a word in a script that it cannot read
+PLAIN_MARKS = dict(zip("‘’“”–—", "''\"\"--", strict=True))
+_EUROPEAN = (HOMOGLYPHS.get(char, char)[0] for char in LATIN + LETTERS + SYMBOLS + FOREIGN)
+EUROPEAN = "".join(dict.fromkeys(_EUROPEAN))
+NAMED = {"european": EUROPEAN, "latin": LATIN, "alphanumeric": ALPHANUMERIC}
 
 
 @dataclass(frozen=True)
 class Charset:
-    """Class 0 is the end of the word (or CTC's blank); character `i` is class `i + 1`."""
+    """Class 0 is the end of the word (or CTC's blank); character `i` is class `i + 1`.
+
+    A letter without a class of its own shares that of its homoglyph, if its alphabet is known.
+    """
 
     characters: str
 
     @cached_property
     def classes(self) -> dict[str, int]:
-        return {char: index for index, char in enumerate(self.characters, 1)}
+        own = {char: index for index, char in enumerate(self.characters, 1)}
+        scripts = set(map(script_of, own))
+        shared = {
+            char: own[group[0]]
+            for char, group in HOMOGLYPHS.items()
+            if group[0] in own and script_of(char) in scripts
+        }
+        return shared | own
+
+    @cached_property
+    def capitals(self) -> Array:
+        """For each class, that of its capital letter, or else itself."""
+        upper = (self.classes.get(char.upper(), self.classes[char]) for char in self.characters)
+        return np.array([0, *upper])
 
     def __len__(self) -> int:
         return len(self.characters) + 1

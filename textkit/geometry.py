@@ -6,6 +6,7 @@ A quadrilateral is the ribbon with k = 2. Pixel (0, 0) covers the square from (0
 """
 
 import math
+from collections.abc import Sequence
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -115,9 +116,9 @@ def size(ribbon: Array) -> tuple[float, float]:
     """A ribbon's length along its centre line, and its mean height."""
     # On so few points, plain numbers are ten times as fast as arrays.
     points = [complex(x, y) for x, y in ribbon.tolist()]
-    rungs = list(zip(points[: len(points) // 2], reversed(points), strict=False))
-    length = sum(abs(a + b - c - d) for (a, b), (c, d) in pairwise(rungs)) / 2
-    return length, sum(abs(top - bottom) for top, bottom in rungs) / len(rungs)
+    pairs = list(zip(points[: len(points) // 2], reversed(points), strict=False))
+    length = sum(abs(a + b - c - d) for (a, b), (c, d) in pairwise(pairs)) / 2
+    return length, sum(abs(top - bottom) for top, bottom in pairs) / len(pairs)
 
 
 def direction(ribbon: Array) -> Array:
@@ -125,6 +126,59 @@ def direction(ribbon: Array) -> Array:
     top, bottom = edges(ribbon)
     span = top[-1] + bottom[-1] - top[0] - bottom[0]
     return np.asarray(span / (np.linalg.norm(span) + 1e-9))
+
+
+def heading(ribbons: Sequence[Array]) -> Array:
+    """The unit vector along which most of some ribbons' length runs."""
+    total = np.sum([direction(ribbon) * size(ribbon)[0] for ribbon in ribbons], axis=0)
+    norm = np.linalg.norm(total)
+    return np.asarray(total / norm) if norm > 1e-6 else np.array([1.0, 0.0])
+
+
+def axes(forward: Array) -> Array:
+    """Points times this matrix are (along, down) for text that runs `forward`."""
+    x, y = forward.tolist()
+    return np.array([[x, -y], [y, x]])
+
+
+def frame(points: Array, forward: Array) -> Array:
+    """The smallest rectangle round some points whose top runs `forward`."""
+    return np.asarray(bounding_box(points @ axes(forward)) @ axes(forward).T, np.float32)
+
+
+def joined(ribbons: Sequence[Array]) -> Array:
+    """One ribbon through the pieces of a line: a quadrilateral, if they lie straight."""
+    if len(ribbons) == 1:
+        return ribbons[0]
+    tops, bottoms = (np.concatenate(part) for part in zip(*map(edges, ribbons), strict=True))
+    quad = frame(np.concatenate([tops, bottoms]), heading([from_edges(tops, bottoms)]))
+    if size(quad)[1] < 1.3 * max(size(ribbon)[1] for ribbon in ribbons):
+        return quad
+    return from_edges(tops, bottoms, 8)
+
+
+def rungs(ribbon: Array, fractions: Array) -> Array:
+    """(n, 2, 2): a ribbon's top and bottom point at each of these fractions of its length."""
+    top, bottom = edges(ribbon)
+    if len(top) == 2:
+        ends = np.array([[top[0], bottom[0]], [top[1], bottom[1]]], float)
+        return np.asarray(ends[0] + fractions[:, None, None] * (ends[1] - ends[0]))
+    stations = arc_lengths((top + bottom) / 2)
+    columns = [np.interp(fractions * stations[-1], stations, v) for v in np.hstack([top, bottom]).T]
+    return np.stack(columns, 1).reshape(-1, 2, 2)
+
+
+def slices(ribbon: Array, cuts: Array) -> Array:
+    """(n - 1, 4, 2): the quadrilaterals between n fractions of a ribbon's length."""
+    across = rungs(ribbon, cuts)
+    return np.concatenate([across[:-1, :1], across[1:], across[:-1, 1:]], 1)
+
+
+def section(ribbon: Array, start: float, stop: float) -> Array:
+    """The ribbon between two fractions of another's length."""
+    count = max(2, math.ceil(len(ribbon) / 2 * (stop - start)))
+    across = rungs(ribbon, np.linspace(start, stop, count))
+    return from_edges(across[:, 0], across[:, 1])
 
 
 def turned(ribbon: Array, quarters: int) -> Array:

@@ -3,6 +3,9 @@
 import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -13,26 +16,69 @@ from textkit.drawing import draw_words
 from textkit.errors import ImageError, LabelError
 from textkit.images import Array, Source, load_image
 
-FORMAT = 1  # of `Scene.to_dict`
+FORMAT = 2  # of `Scene.to_dict`; 1 had no blocks, nothing unread, and outlines for words alone
+Box = tuple[float, float, float, float]
+_UNREAD_INK = (255, 90, 40)
+
+
+class _Placed:
+    """What has an outline."""
+
+    @property
+    def box(self) -> Box:
+        """The upright x1, y1, x2, y2 round the polygon."""
+        x, y = self.polygon.T.tolist()  # type: ignore[attr-defined]
+        return min(x, default=0), min(y, default=0), max(x, default=0), max(y, default=0)
+
+    def _place(self) -> dict[str, Any]:
+        polygon = self.polygon.astype(float).round(1).tolist()  # type: ignore[attr-defined]
+        return {"polygon": polygon, "box": [round(value, 1) for value in self.box]}
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._place()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash(getattr(self, "text", ""))
+
+
+class _Text(_Placed):
+    """What has an outline, a text and a confidence."""
+
+    def to_dict(self) -> dict[str, Any]:
+        text, confidence = self.text, self.confidence  # type: ignore[attr-defined]
+        return {"text": text, "confidence": round(confidence, 4), **self._place()}
 
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """Where a word is. `polygon` is (n, 2) x, y, clockwise from the word's top left."""
+    """Where a word or a line is. `polygon` is (n, 2) x, y, clockwise from its top left."""
 
     polygon: Array
     score: float
 
+    @property
+    def thickness(self) -> float:
+        return min(geometry.size(self.polygon))
+
     def crop(self, image: Source, max_height: int | None = 128) -> Array:
-        """The word with a little margin, straightened, as RGB."""
+        """The text with a little margin, straightened, as RGB."""
         ribbon = geometry.padded(geometry.as_ribbon(self.polygon), *geometry.CROP_MARGINS)
         return geometry.straighten(load_image(image), ribbon, max_height)
 
 
-@dataclass(frozen=True)
-class Char:
+@dataclass(frozen=True, eq=False)
+class Char(_Text):
+    """`polygon` is its part of its word's. It is empty in a `Reading`, which has no picture."""
+
     text: str
     confidence: float
+    polygon: Array = field(default_factory=lambda: _NOWHERE, repr=False)
+
+
+_NOWHERE = np.empty((0, 2))
 
 
 @dataclass(frozen=True)
@@ -45,7 +91,7 @@ class Reading:
 
 
 @dataclass(frozen=True, eq=False)
-class Word:
+class Word(_Text):
     """`polygon` is (n, 2) x, y in the upright picture, clockwise from the word's own top left."""
 
     text: str
@@ -54,48 +100,50 @@ class Word:
     upscaled: bool = False
     chars: tuple[Char, ...] = ()
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Word) and self.to_dict() == other.to_dict()
-
-    def __hash__(self) -> int:
-        return hash(self.text)
-
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "text": self.text,
-            "confidence": round(self.confidence, 4),
-            "polygon": self.polygon.astype(float).round(1).tolist(),
-            "upscaled": self.upscaled,
-            "chars": [{"text": c.text, "confidence": round(c.confidence, 4)} for c in self.chars],
-        }
+        chars = [char.to_dict() for char in self.chars]
+        return super().to_dict() | {"upscaled": self.upscaled, "chars": chars}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Word":
-        chars = tuple(Char(char["text"], char["confidence"]) for char in data["chars"])
-        polygon = np.array(data["polygon"], float)
-        return cls(data["text"], data["confidence"], polygon, data["upscaled"], chars)
+        polygon, saved = np.array(data["polygon"], float), data["chars"]
+        if all("polygon" in char for char in saved):
+            outlines = [np.array(char["polygon"], float).reshape(-1, 2) for char in saved]
+        else:  # format 1 has none, so they share the word evenly
+            cuts = np.linspace(0, 1, len(saved) + 1)
+            outlines = list(geometry.slices(geometry.as_ribbon(polygon), cuts).round(1))
+        chars = (Char(c["text"], c["confidence"], o) for c, o in zip(saved, outlines, strict=True))
+        return cls(data["text"], data["confidence"], polygon, data["upscaled"], tuple(chars))
 
 
-@dataclass(frozen=True)
-class Line:
+@dataclass(frozen=True, eq=False)
+class Line(_Text):
+    """A line of text, or a row of a table. `confidence` is the mean of its words'."""
+
     words: tuple[Word, ...]
 
     @property
     def text(self) -> str:
         return " ".join(word.text for word in self.words)
 
+    @property
+    def confidence(self) -> float:
+        return _mean_confidence(self.words)
 
-@dataclass(frozen=True)
-class Scene:
-    """A picture's lines in reading order. `page` counts from 1, in a TIFF that has several."""
+    @cached_property
+    def polygon(self) -> Array:
+        ribbons = [geometry.as_ribbon(word.polygon) for word in self.words]
+        return geometry.joined(ribbons).astype(float).round(1)
 
-    width: int
-    height: int
-    lines: tuple[Line, ...] = ()
-    source: str | None = None
-    page: int | None = None
-    # A file is decoded again when it is drawn, so that a list of scenes stays small.
-    pixels: Callable[[], Array] | None = field(default=None, repr=False, compare=False)
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"words": [word.to_dict() for word in self.words]}
+
+
+@dataclass(frozen=True, eq=False)
+class Block(_Text):
+    """A paragraph, a table or a sign. `confidence` is the mean of its words'."""
+
+    lines: tuple[Line, ...]
 
     @property
     def words(self) -> tuple[Word, ...]:
@@ -104,6 +152,63 @@ class Scene:
     @property
     def text(self) -> str:
         return "\n".join(line.text for line in self.lines)
+
+    @property
+    def confidence(self) -> float:
+        return _mean_confidence(self.words)
+
+    @cached_property
+    def polygon(self) -> Array:
+        ribbons = [line.polygon for line in self.lines]
+        frame = geometry.frame(np.concatenate(ribbons), geometry.heading(ribbons))
+        return frame.astype(float).round(1)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Block) and self.lines == other.lines
+
+    __hash__ = _Text.__hash__
+
+
+def _mean_confidence(words: tuple[Word, ...]) -> float:
+    # Of the figures as JSON has them, so that it is the same after a round trip.
+    return fmean(round(word.confidence, 4) for word in words)
+
+
+@dataclass(frozen=True, eq=False)
+class Unread(_Placed):
+    """Text that was found and not returned. `reason` is "unsure", or "script" for another script."""
+
+    polygon: Array
+    reason: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._place() | {"reason": self.reason}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A picture's blocks in reading order. `page` counts from 1, in a TIFF that has several."""
+
+    width: int
+    height: int
+    blocks: tuple[Block, ...] = ()
+    source: str | None = None
+    page: int | None = None
+    unread: tuple[Unread, ...] = ()
+    # A file is decoded again when it is drawn, so that a list of scenes stays small.
+    pixels: Callable[[], Array] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        return tuple(line for block in self.blocks for line in block.lines)
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return tuple(word for block in self.blocks for word in block.words)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(block.text for block in self.blocks)
 
     def __str__(self) -> str:
         return self.text
@@ -115,11 +220,15 @@ class Scene:
         return self.pixels()
 
     def draw(self, image: Source | None = None) -> Image.Image:
-        """The picture, with each word's outline and text."""
+        """The picture, with each word's outline and text, and what is unread in orange."""
         pixels = self.image() if image is None else load_image(image)
+        if self.unread:
+            pixels = np.asarray(draw_words(pixels, [(u.polygon, "") for u in self.unread], _UNREAD_INK))
         return draw_words(pixels, [(word.polygon, word.text) for word in self.words])
 
     def to_dict(self) -> dict[str, Any]:
+        """Lines are listed flat, and each block has the indexes of its own."""
+        indexes = count()
         return {
             "format": FORMAT,
             "source": self.source,
@@ -128,10 +237,12 @@ class Scene:
             "width": self.width,
             "height": self.height,
             "text": self.text,
-            "lines": [
-                {"text": line.text, "words": [word.to_dict() for word in line.words]}
-                for line in self.lines
+            "blocks": [
+                block.to_dict() | {"lines": [next(indexes) for _ in block.lines]}
+                for block in self.blocks
             ],
+            "lines": [line.to_dict() for line in self.lines],
+            "unread": [place.to_dict() for place in self.unread],
         }
 
     @classmethod
@@ -141,9 +252,15 @@ class Scene:
                 raise LabelError(f"a result of format {data['format']} needs a newer textkit")
             if data["status"] == "failed":
                 raise ImageError(data["error"])
-            lines = (Line(tuple(map(Word.from_dict, line["words"]))) for line in data["lines"])
-            return cls(data["width"], data["height"], tuple(lines), data["source"], data["page"])
-        except (KeyError, TypeError, ValueError) as error:
+            lines = [Line(tuple(map(Word.from_dict, line["words"]))) for line in data["lines"]]
+            # Format 1 does not say which lines belong together.
+            groups = data.get("blocks", [{"lines": [index]} for index in range(len(lines))])
+            blocks = tuple(Block(tuple(lines[index] for index in g["lines"])) for g in groups)
+            unread = (Unread(np.array(u["polygon"], float), u["reason"]) for u in data.get("unread", ()))
+            return cls(
+                data["width"], data["height"], blocks, data["source"], data["page"], tuple(unread)
+            )
+        except (LookupError, TypeError, ValueError) as error:
             raise LabelError(f"not a textkit result ({error!r})") from error
 
     def _repr_png_(self) -> bytes | None:

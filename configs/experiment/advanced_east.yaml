@@ -5,3 +5,5 @@ defaults:
 name: advanced_east
 model:
   architecture: advanced_east
+  decoding:
+    baseline: true

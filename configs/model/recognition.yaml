@@ -4,7 +4,7 @@ model:
   architecture: null
   init: null  # a shipped name or a model folder to start from
   arguments: {}
-  charset: latin  # latin, alphanumeric, or the characters themselves
+  charset: latin  # european, latin, alphanumeric, or the characters themselves
   grow_charset: true  # add the characters that the labels have and the model lacks
   preprocessing:
     height: 32
@@ -14,6 +14,7 @@ model:
 task:
   _target_: textkit.recognition.task.RecognitionTask
   monitor: exact
+  frozen_norm: false  # keep the BatchNorm statistics of `model.init`
   pooled: 1  # above 1, so many batches are made at once and sorted, and each has one width
   far: 0.0  # the share of words that are made barely legible, as if far from the camera
   upscaler: null  # a name or folder; it sharpens some of those, as it would in the reader

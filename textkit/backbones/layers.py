@@ -68,10 +68,14 @@ def sinusoids(positions: Tensor, channels: int, longest: float = 10000) -> Tenso
     return torch.cat([angles.sin(), angles.cos()], -1)
 
 
-def grid_sinusoids(features: Tensor, channels: int) -> Tensor:
-    """(1, H * W, channels) for a (B, C, H, W) map: half codes the row, half the column."""
+def grid_sinusoids(features: Tensor, channels: int, last: int | None = None) -> Tensor:
+    """(1, H * W, channels) for a (B, C, H, W) map: half codes the row, half the column.
+
+    Positions beyond `last` get its code.
+    """
     ones = torch.ones_like(features[:1, 0], dtype=torch.float32)
-    codes = [sinusoids(ones.cumsum(axis) - 1, channels // 2, 200) for axis in (1, 2)]
+    places = ((ones.cumsum(axis) - 1).clamp(0, last) for axis in (1, 2))
+    codes = [sinusoids(place, channels // 2, 200) for place in places]
     return torch.cat(codes, -1).flatten(1, 2)
 
 

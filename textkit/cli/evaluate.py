@@ -12,20 +12,19 @@ from textkit.cli import options
 from textkit.errors import OptionError
 
 if TYPE_CHECKING:
-    from textkit.data.samples import LabelSet
     from textkit.evaluation.scores import Score
 
 _STAGES = {"detection": "detector", "recognition": "recognizer", "sr": "upscaler"}
 
 
 @click.command("eval")
-@click.argument("task", type=click.Choice([*_STAGES, "e2e"]))
+@click.argument("task", type=click.Choice([*_STAGES, "e2e", "text"]))
 @click.argument("data", nargs=-1, required=True, type=options.PATH)
 @click.option("--model", metavar="MODEL", help="A name or folder; by default the shipped one.")
 @click.option("--format", "format_", type=click.Choice(["table", "json"]), default="table")
 @click.option("--report", type=options.FILE, help="Write the figures and worst mistakes as HTML.")
 @click.option("--occluded", is_flag=True, help="For recognition: hide a character of each word.")
-@click.option("--results", type=options.FILE, help="Score this PaddleOCR-style file, not a model.")
+@click.option("--results", type=options.FILE, help="Score another program's results, not a model.")
 @options.stages
 @options.columns
 @options.placement
@@ -40,9 +39,10 @@ def command(
 ) -> None:
     """Score a model on one or more labelled sets."""
     from textkit.data.formats import Columns, open_labels
-    from textkit.evaluation import scores
+    from textkit.evaluation import pages, scores
 
-    sets = [open_labels(path, Columns(image_column, text_column)) for path in data]
+    opener = pages.open_pages if task == "text" else open_labels
+    sets = [opener(path, Columns(image_column, text_column)) for path in data]
     found = list(map(_scorer(task, **settings), sets))
     for score, path in zip(found, data, strict=True):
         score.name = str(path)
@@ -66,17 +66,22 @@ def _scorer(
     device: str,
     threads: int | None,
     **stages: Any,
-) -> Callable[["LabelSet"], "Score"]:
+) -> Callable[[Any], "Score"]:
     from textkit import Detector, Reader, Recognizer, Upscaler
-    from textkit.evaluation import photos, words
+    from textkit.evaluation import pages, photos, words
     from textkit.runtime.folder import locate, read_spec
 
     if occluded and task != "recognition":
         raise OptionError("--occluded is for recognition")
-    if results and task not in ("detection", "e2e"):
-        raise OptionError("--results is for detection and e2e")
+    if results and task not in ("detection", "e2e", "text"):
+        raise OptionError("--results is for detection, e2e and text")
     if model:
-        stages[_STAGES[read_spec(locate(model)).family if task == "e2e" else task]] = model
+        stages[_STAGES[task if task in _STAGES else read_spec(locate(model)).family]] = model
+    if task == "text":
+        if results:
+            return partial(pages.score_pages, partial(pages.from_file, results))
+        reader = Reader(**stages, device=device, threads=threads)
+        return partial(pages.score_pages, partial(pages.by_reader, reader))
     finder: photos.Finder
     if results:
         finder = partial(photos.from_file, results)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from textkit.outputs.places import Places
     from textkit.outputs.result import Result
     from textkit.pipeline.reader import Reader
+    from textkit.results import Scene
 
 FORMATS = ("text", "json", "csv", "xlsx", "hocr", "html", "icdar", "paddleocr")
 
@@ -35,6 +37,13 @@ FORMATS = ("text", "json", "csv", "xlsx", "hocr", "html", "icdar", "paddleocr")
 @click.option("--pattern", metavar="REGEX", help="Read only what matches.")
 @click.option("--lexicon", type=options.FILE, help="Read only the words in this file, one a line.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), help="Drop less certain words.")
+@click.option(
+    "--layout",
+    type=click.Choice(["auto", "rows", "columns"]),
+    default="auto",
+    help="How to read text that stands abreast.",
+)
+@click.option("--languages", metavar="CODES", help="A hint, such as pl,en.")
 @options.stages
 @options.placement
 def command(
@@ -49,11 +58,12 @@ def command(
     """Read the text in IMAGES: files, folders at any depth, or - for standard input."""
     from textkit.outputs.places import Places
     from textkit.outputs.sinks import FolderSink, Sink, StreamSink
-    from textkit.pipeline.reader import Reader, Request
+    from textkit.pipeline.reader import Reader
+    from textkit.pipeline.request import Request
 
     if resume and not output:
         raise OptionError("--resume needs the --output folder of the run to go on with")
-    models = {key: settings.pop(key) for key in ("detector", "recognizer", "upscaler")}
+    models = {key: settings.pop(key) for key in ("detector", "recognizer", "upscaler", "languages")}
     reader = Reader(**models, device=settings.pop("device"), threads=settings.pop("threads"))
     settings |= _from_files(settings["boxes"], settings["lexicon"])
     request = Request.of(**settings)
@@ -73,10 +83,19 @@ def command(
                 if result.error:
                     failed = True
                     click.echo(f"textkit: {result.error}", err=True)
+                if result.scene and result.scene.unread:
+                    click.echo(f"textkit: {result.source}: {_unread(result.scene)}", err=True)
                 _pictures(result, reader, request, places, draw, explain)
             sink.write(pages)
     if failed:
         raise SystemExit(1)
+
+
+def _unread(scene: "Scene") -> str:
+    reasons = {"unsure": "too unsure", "script": "in a script that cannot be read"}
+    counts = Counter(reasons[place.reason] for place in scene.unread)
+    page = f"page {scene.page}: " if scene.page else ""
+    return f"{page}text left unread: " + ", ".join(f"{n} {why}" for why, n in counts.items())
 
 
 def _from_files(boxes: str | None, lexicon: Path | None) -> dict[str, Any]:

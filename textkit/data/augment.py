@@ -47,7 +47,7 @@ def framing(view: Array, box: Array, height: int) -> tuple[Array, tuple[int, int
     """The matrix and the size of the picture, `height` rows high, of one box in a view."""
     (left, top), (right, bottom) = box[0], box[2]
     scale = height / (bottom - top)
-    width = min(max(round((right - left) * scale), 4), 40 * height)
+    width = min(max(round((right - left) * scale), 4), 200 * height)
     across = width / (right - left)
     crop = np.array([[across, 0, -left * across], [0, scale, -top * scale], [0, 0, 1]])
     return crop @ view, (width, height)

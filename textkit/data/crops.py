@@ -29,13 +29,15 @@ def boxed(crop: Crop, rng: Random) -> Array:
         right, bottom = image.shape[1] - inset, len(image) - inset
         return augment.reframed(image, geometry.rectangle(inset, inset, right, bottom), rng, 0.8)
     image, ribbon = crop.surroundings()
+    length, height = geometry.size(ribbon)
+    is_line = length > 8 * height or " " in crop.text
     # Straightened is how the pipeline shows a word; an upright box is how people crop one.
-    if geometry.direction(ribbon)[0] < 0.8 or rng.random() < 0.45:
+    if is_line or geometry.direction(ribbon)[0] < 0.8 or rng.random() < 0.45:
         image = geometry.straighten(image, geometry.padded(ribbon, 0.5, 0.4, 0.5, 0.4))
         height = len(image) / 1.8
         side = min(0.5 * height, 0.45 * image.shape[1])
         ribbon = geometry.rectangle(side, 0.4 * height, image.shape[1] - side, 1.4 * height)
-    return augment.reframed(image, ribbon, rng)
+    return augment.reframed(image, ribbon, rng, 0.45 if is_line else 1)
 
 
 def augmented(crop: Crop, rng: Random) -> Array:

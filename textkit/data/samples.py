@@ -1,8 +1,10 @@
 """Labelled samples, as every format gives them. Pictures are decoded only when asked for."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -39,10 +41,15 @@ class Picture:
 
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """A word in a photo. `text` is "###" if nobody could read it, and empty if none is given."""
+    """A word or a line. `text` is "###" if nobody could read it, and empty if none is given."""
 
     polygon: Array
     text: str
+    parts: tuple["Annotation", ...] = ()  # a line's words, where their outlines are known
+
+    def moved(self, matrix: Array) -> "Annotation":
+        parts = tuple(part.moved(matrix) for part in self.parts)
+        return Annotation(geometry.transform(self.polygon, matrix), self.text, parts)
 
     @property
     def ignored(self) -> bool:
@@ -62,12 +69,13 @@ class Photo:
 
 @dataclass(frozen=True, eq=False)
 class Crop:
-    """A picture of one word. In a pair, `picture` is the sharp one and `low` its partner."""
+    """A picture of a word or a line. In a pair, `picture` is the sharp one and `low` its partner."""
 
     picture: Picture
     text: str
     origin: str
     low: Picture | None = None
+    cased: bool = True  # false where the label is in capitals, whatever the print
 
     def load(self) -> Array:
         return self.picture.load()
@@ -121,14 +129,34 @@ class LabelSet:
             raise LabelError(f"{self.path}: holds word crops, and this needs labelled photos")
         return self.photos
 
+    @cached_property
+    def has_lines(self) -> bool:
+        """Whether the photos are labelled by the line, and not by the word."""
+        return sum(" " in text for text in self._some_texts) > 0.15 * len(self._some_texts)
+
+    @cached_property
+    def is_cased(self) -> bool:
+        """False where hundreds of words have hardly a small letter. Codes have no such words."""
+        words = re.findall(r"[^\W\d_]{5,}", " ".join(self._some_texts))
+        return len(words) < 100 or sum(map(str.isupper, words)) < 0.995 * len(words)
+
+    @cached_property
+    def _some_texts(self) -> list[str]:
+        labels = self.crops or (word for photo in self.photos for word in photo.words)
+        return [label.text for label in islice(labels, 5000) if label.text != UNREADABLE]
+
     def readable_words(self) -> Sequence[Crop]:
         """As `words`, less the "###" regions of photos."""
-        return self.crops or [word for word in self.words() if word.text != UNREADABLE]
+        words = self.words()
+        return words if self.crops else [word for word in words if word.text != UNREADABLE]
 
     def words(self) -> Sequence[Crop]:
-        """The crops, or each word of the photos as a crop."""
-        return self.crops or [
-            PhotoCrop(photo.picture, word.text, photo.origin, photo=photo, word=word)
-            for photo in self.photos
-            for word in photo.words
-        ]
+        """The crops, or each label of the photos as a crop."""
+        if self.crops and isinstance(self.crops, list) and not self.is_cased:
+            return [replace(crop, cased=False) for crop in self.crops]
+        return self.crops or [self.crop_of(p, word) for p in self.photos for word in p.words]
+
+    def crop_of(self, photo: Photo, word: Annotation) -> PhotoCrop:
+        return PhotoCrop(
+            photo.picture, word.text, photo.origin, cased=self.is_cased, photo=photo, word=word
+        )

@@ -84,7 +84,9 @@ class TileCutter:
         height = max(min(geometry.size(geometry.as_ribbon(polygon))), 1)
         if rng.random() < 0.4 or not 10 < height * scale < 80:
             scale = min(math.exp(rng.uniform(math.log(12), math.log(84))) / height, 2.6)
-        return polygon.mean(0) + self._shift(rng) / scale, scale
+        # Anywhere along it, or the ends of long lines would never be seen.
+        middle = np.mean(geometry.edges(geometry.as_ribbon(polygon)), axis=0)
+        return geometry.along(middle, np.array([rng.random()]))[0] + self._shift(rng) / scale, scale
 
     def _shift(self, rng: Random) -> Array:
         return np.array([rng.uniform(-share, share) * self.size for share in (0.35, 0.4)])

@@ -29,6 +29,7 @@ class EastConfig(LossWeights):
     bilinear: bool = True
     corner_attention: bool = True
     attention_width: int = 32
+    lines: bool = False  # see `LineHead`
 
 
 def _enlarged(features: Tensor, factor: int, mode: str) -> Tensor:
@@ -79,6 +80,23 @@ class CornerAttention(nn.Module):
         return sum(rest, first)  # type: ignore[no-any-return]
 
 
+class LineHead(nn.Module):
+    """Where lines run, and how high they are. This is not in the paper.
+
+    It looks wide at stride 8, to bridge the spaces between words.
+    """
+
+    def __init__(self, coarse: int, fine: int) -> None:
+        super().__init__()
+        self.wide = conv_block(coarse, fine, dilation=2)
+        self.near = conv_block(fine, fine, 1)
+        self.out = nn.Sequential(conv_block(fine, 16), nn.Conv2d(16, 4, 1))
+
+    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
+        lines: Tensor = self.out(self.near(fine) + _enlarged(self.wide(coarse), 2, "bilinear"))
+        return lines
+
+
 class East(DetectionNetwork):
     def __init__(self, config: EastConfig) -> None:
         super().__init__()
@@ -101,6 +119,7 @@ class East(DetectionNetwork):
             context = config.attention_width
             self.attention = CornerAttention(own, above, context)
         self.ends = nn.Sequential(conv_block(width + context, width, 1), nn.Conv2d(width, 6, 1))
+        self.line_classifier = LineHead(*config.widths[1:]) if config.lines else None
         nn.init.constant_(self.inside.get_parameter("bias"), -2)
         mean, spread = torch.tensor(_IMAGENET)[..., None, None]
         self.mean, self.spread = (
@@ -114,7 +133,7 @@ class East(DetectionNetwork):
         mode, joined = "bilinear" if self.config.bilinear else "nearest", []
         for merge, level in zip(self.merges, own, strict=True):
             joined.append(torch.cat([level, _enlarged(merged, 2, mode)], 1))
-            merged = merge(joined[-1])
+            coarser, merged = merged, merge(joined[-1])
         features = boundary = self.smooth(merged)  # (B, width, H / 4, W / 4)
         if self.attention:
             boundary = torch.cat([features, self.attention(own, joined)], 1)
@@ -122,7 +141,7 @@ class East(DetectionNetwork):
         return {
             "logits": torch.cat([self.inside(features), end_logits], 1),
             "offsets": offsets * _OFFSET_UNIT,
-        }
+        } | ({"lines": self.line_classifier(coarser, merged)} if self.line_classifier else {})
 
 
 @register("detection", "dca_east_base")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -9,7 +10,7 @@ import numpy as np
 import pyclipper
 
 from textkit import geometry
-from textkit.detection.nms import locality_aware_nms
+from textkit.detection.nms import merge_neighbours, suppress
 from textkit.images import Array
 from textkit.results import Region
 
@@ -27,12 +28,20 @@ class Thresholds:
     lone: float = 0.7  # and the same for a region with the shape of one character
     overlap: float = 0.3  # the IoU above which two outlines are one word
     min_cells: int = 2
+    on_line: float = 0.5  # a cell's chance of being on a line
+    line: float = 0.7  # the mean of those chances over a line
+    baseline: bool = False  # AdvancedEAST's own decoding: no curves, and no word without both ends
 
 
 class _End(NamedTuple):
     corners: Array  # (2, 2): top, then bottom
     weight: float
     is_tail: bool
+    votes: Array  # (cells, 2, 2) each cell's corners, in row order
+    weights: Array  # (cells,)
+
+
+_Outline = Array | tuple[_End, _End]  # a polygon, or the head and the tail of a straight word
 
 
 def sigmoid(logits: Array) -> Array:
@@ -48,13 +57,49 @@ def decode(
     sizes = stats[:, cv2.CC_STAT_AREA]
     scores = sigmoid(np.bincount(labels[mask], logits[0][mask], count) / np.maximum(sizes, 1))
     ends = _voted_ends(labels, logits, offsets, limits.end)
-    found, least = [], _least_scores(stats, limits) if candidates else limits.score
-    for label in np.flatnonzero((scores >= least) & (sizes >= limits.min_cells)):
+    least = _least_scores(stats, limits) if candidates else limits.score
+    found: list[Region] = []
+    proposals: list[tuple[Array, Array, Array]] = []
+    for label in np.flatnonzero((scores >= least) & (sizes >= limits.min_cells)).tolist():
         x, y, width, height = stats[label, :4]
         cells = labels[y : y + height, x : x + width] == label
-        outlines = _outlines(cells, np.array([x, y]), ends[int(label)], limits.shrink)
-        found += [Region(p.astype(np.float32), float(scores[label])) for p in outlines]
-    return locality_aware_nms(found, limits.overlap)
+        if limits.baseline:
+            outlines = _both_ends(ends[label])
+        else:
+            outlines = _outlines(cells, np.array([x, y]), ends[label], limits.shrink)
+        for outline in outlines:
+            if isinstance(outline, tuple):
+                quads, weights = _proposals(*outline)
+                proposals.append((quads, weights, np.full(len(quads), scores[label])))
+            else:
+                found.append(Region(outline.astype(np.float32), float(scores[label])))
+    if proposals:
+        found += merge_neighbours(*map(np.concatenate, zip(*proposals, strict=True)), limits.overlap)
+    return sorted(suppress(found, limits.overlap), key=lambda r: r.polygon.min(0)[::-1].tolist())
+
+
+def _proposals(head: _End, tail: _End) -> tuple[Array, Array]:
+    """Each end cell's quadrilateral, from its own corners to the other end's, and its weight."""
+    quads = np.tile(_quad(head, tail), (len(head.votes) + len(tail.votes), 1, 1))
+    quads[: len(head.votes), [0, 3]], quads[len(head.votes) :, 1:3] = head.votes, tail.votes
+    return quads, np.concatenate([head.weights, tail.weights])
+
+
+def _both_ends(ends: list[_End]) -> list[_Outline]:
+    """All of a region's head cells as one end, and all its tail cells as the other."""
+    sides = [[end for end in ends if end.is_tail == is_tail] for is_tail in (False, True)]
+    if not all(sides):
+        return []
+    head, tail = (
+        _end(np.vstack([e.votes for e in side]), np.hstack([e.weights for e in side]), side[0].is_tail)
+        for side in sides
+    )
+    return [(head, tail)]
+
+
+def _end(votes: Array, weights: Array, is_tail: bool) -> _End:
+    total = float(weights.sum())
+    return _End((weights @ votes.reshape(-1, 4)).reshape(2, 2) / total, total, is_tail, votes, weights)
 
 
 def _least_scores(stats: Array, limits: Thresholds) -> Array:
@@ -71,20 +116,20 @@ def _voted_ends(
     on_end = (labels > 0) & (chance > least)
     for is_tail in (False, True):
         mask = on_end & ((logits[2] > 0) == is_tail)
-        count, patches = cv2.connectedComponents(mask.view(np.uint8), connectivity=8)
+        _, patches = cv2.connectedComponents(mask.view(np.uint8), connectivity=8)
         rows, columns = np.nonzero(mask)
-        owner, weights = patches[rows, columns] - 1, chance[rows, columns]
+        order = np.argsort(patches[rows, columns], kind="stable")
+        rows, columns = rows[order], columns[order]
         votes = offsets[:, rows, columns] + (np.array([columns, rows] * 2) + 0.5) * STRIDE
-        totals = np.bincount(owner, weights, count - 1)
-        corners = np.array([np.bincount(owner, weights * v, count - 1) / totals for v in votes])
-        regions = np.zeros(count - 1, int)
-        regions[owner] = labels[rows, columns]
-        for region, pair, weight in zip(regions, corners.T.reshape(-1, 2, 2), totals, strict=True):
-            ends[region].append(_End(pair, weight, is_tail))
+        votes, weights = votes.T.reshape(-1, 2, 2), chance[rows, columns]
+        starts = np.flatnonzero(np.diff(patches[rows, columns], prepend=0)).tolist()
+        for start, stop in pairwise([*starts, len(rows)]):
+            end = _end(votes[start:stop], weights[start:stop], is_tail)
+            ends[int(labels[rows[start], columns[start]])].append(end)
     return ends
 
 
-def _outlines(cells: Array, origin: Array, ends: list[_End], shrink: float) -> list[Array]:
+def _outlines(cells: Array, origin: Array, ends: list[_End], shrink: float) -> list[_Outline]:
     """One outline for a region, or several where it runs head, tail, head, tail."""
     centres = (np.argwhere(cells)[:, ::-1] + origin + 0.5) * STRIDE
     sides = [[end for end in ends if end.is_tail == is_tail] for is_tail in (False, True)]
@@ -96,9 +141,9 @@ def _outlines(cells: Array, origin: Array, ends: list[_End], shrink: float) -> l
             down = head.corners[1] - head.corners[0] + tail.corners[1] - tail.corners[0]
             strong.sort(key=lambda end: end.corners.sum(0) @ (down[1], -down[0]))
             if [end.is_tail for end in strong] == [False, True] * (len(strong) // 2):
-                quads = [_quad(*pair) for pair in zip(strong[::2], strong[1::2], strict=True)]
-                if all(map(_is_sound, quads)):
-                    return quads
+                pairs = list(zip(strong[::2], strong[1::2], strict=True))
+                if all(_is_sound(_quad(*pair)) for pair in pairs):
+                    return [*pairs]
             if not strong[0].is_tail and strong[-1].is_tail:
                 head, tail = strong[0], strong[-1]
         outline = _between(head, tail, cells, origin, centres, shrink)
@@ -121,7 +166,7 @@ def _is_sound(quad: Array) -> bool:
 
 def _between(
     head: _End, tail: _End, cells: Array, origin: Array, centres: Array, shrink: float
-) -> Array | None:
+) -> _Outline | None:
     """The outline from a head to a tail, straight or curved, if the region bears it out."""
     quad = _quad(head, tail)
     length, height = geometry.size(quad)
@@ -133,7 +178,7 @@ def _between(
         ribbon = _ribbon(_grown(cells, origin, shrink * height), quad)
         return ribbon if ribbon is not None and geometry.signed_area(ribbon) > 0 else None
     held = (along > -2) & (along < length + 2) & (np.abs(across) < 0.7 * height + 2)
-    return quad if _is_sound(quad) and held.mean() > 0.85 else None
+    return (head, tail) if _is_sound(quad) and held.mean() > 0.85 else None
 
 
 def _grown(cells: Array, origin: Array, distance: float) -> Array:

@@ -1,12 +1,14 @@
-"""Find the words in a picture of any size."""
+"""Find the words and the lines in a picture of any size."""
 
 from collections.abc import Iterator
 from itertools import pairwise, product
 
 import numpy as np
 
-from textkit import geometry, polygons
+from textkit import geometry
 from textkit.detection.decode import STRIDE, Thresholds, decode
+from textkit.detection.lines import decode_lines
+from textkit.detection.nms import merge_scales
 from textkit.images import Array, Source, load_image
 from textkit.results import Region
 from textkit.runtime.folder import ModelSpec
@@ -34,32 +36,43 @@ class Detector(Stage):
 
         `candidates` adds less certain ones, for a caller that will read and vet them.
         """
-        pixels = load_image(image, bgr=bgr)
-        size = np.array(pixels.shape[1::-1], np.float32)
-        regions: list[Region] = []
-        for index, level in enumerate(_levels(pixels)):
-            logits, offsets, margin = self.maps(level)
-            found = list(map(_heightened, decode(logits, offsets, self.thresholds, candidates)))
-            if index:
-                found = [r for r in found if _thickness(r) >= _HANDOVER]
-            scale = size / np.array(level.shape[1::-1], np.float32)
-            found = [Region(((r.polygon - margin) * scale).clip(0, size), r.score) for r in found]
-            regions = _joined(regions, [r for r in found if geometry.signed_area(r.polygon) > 4])
-        return regions
+        return self.find(load_image(image, bgr=bgr), candidates)[0]
 
-    def maps(self, pixels: Array) -> tuple[Array, Array, Array]:
-        """The network's logits and offsets, and the x, y margin that was put round the picture."""
+    def find(self, pixels: Array, candidates: bool = True) -> tuple[list[Region], list[Region]]:
+        """The words of an RGB array, and its lines if the model has a map of them."""
+        size, limits = np.array(pixels.shape[1::-1], np.float32), self.thresholds
+        found: tuple[list[Region], list[Region]] = [], []
+        for index, level in enumerate(levels(pixels)):
+            maps, margin = self.maps(level)
+            words = decode(maps["logits"], maps["offsets"], limits, candidates)
+            words = words if limits.baseline else list(map(_heightened, words))
+            lines = decode_lines(maps["lines"], limits) if "lines" in maps else []
+            scale = size / np.array(level.shape[1::-1], np.float32)
+            for regions, new in zip(found, (words, lines), strict=True):
+                new = [r for r in new if not index or r.thickness >= _HANDOVER]
+                new = [Region(((r.polygon - margin) * scale).clip(0, size), r.score) for r in new]
+                new = [region for region in new if geometry.signed_area(region.polygon) > 4]
+                regions[:] = merge_scales(regions, new, limits.overlap)
+        return found
+
+    def maps(self, pixels: Array) -> tuple[dict[str, Array], Array]:
+        """The network's outputs, and the x, y margin that was put round the picture.
+
+        Tiles are joined as maps, so that no word is cut at a seam.
+        """
         canvas, margin = _framed(pixels)
-        maps = np.empty((7, len(canvas) // STRIDE, canvas.shape[1] // STRIDE), np.float32)
+        cells, maps = (len(canvas) // STRIDE, canvas.shape[1] // STRIDE), dict[str, Array]()
         for (rows, keep_rows), (columns, keep_columns) in product(*map(_spans, canvas.shape[:2])):
             outputs = self.runner(images=np.ascontiguousarray(canvas[None, rows, columns]))
-            tile = np.concatenate([outputs["logits"][0], outputs["offsets"][0]])
-            target = maps[:, _in_cells(rows), _in_cells(columns)]
-            target[:, keep_rows, keep_columns] = tile[:, keep_rows, keep_columns]
-        return maps[:3], maps[3:], margin
+            for name, (tile,) in outputs.items():
+                if name not in maps:
+                    maps[name] = np.empty((len(tile), *cells), np.float32)
+                target = maps[name][:, _in_cells(rows), _in_cells(columns)]
+                target[:, keep_rows, keep_columns] = tile[:, keep_rows, keep_columns]
+        return maps, margin
 
 
-def _levels(pixels: Array) -> Iterator[Array]:
+def levels(pixels: Array) -> Iterator[Array]:
     """The picture at ever smaller scales, so that each word is of a learnt size in one of them."""
     height, width = pixels.shape[:2]
     scale = float(np.clip((_SMALL / (height * width)) ** 0.5, 1, 2))
@@ -102,20 +115,3 @@ def _heightened(region: Region) -> Region:
     if len(region.polygon) > 4 or length <= _LONG * height:
         return region
     return Region(geometry.padded(region.polygon, 0, 0.08, 0, 0.14), region.score)
-
-
-def _thickness(region: Region) -> float:
-    return min(geometry.size(region.polygon))
-
-
-def _joined(finer: list[Region], coarser: list[Region]) -> list[Region]:
-    """Add a smaller scale's large words, in place of the pieces of them that were found before."""
-    if not coarser or not finer:
-        return finer + coarser
-    shapes = (polygons.shapes([region.polygon for region in part]) for part in (finer, coarser))
-    small, large, shared, small_area, _ = polygons.overlaps(*shapes)
-    low, high = (np.array([_thickness(region) for region in part]) for part in (finer, coarser))
-    # Far smaller words stay: the large one may be a facade that looks like a word from afar.
-    piece = (shared > 0.5 * small_area) & (low[small] > 0.4 * high[large])
-    replaced = set(small[piece].tolist())
-    return [region for index, region in enumerate(finer) if index not in replaced] + coarser

@@ -18,6 +18,7 @@ class LossWeights:
     corner_weight: float = 1.0
     dice_weight: float = 0.0
     gap_weight: float = 0.0
+    line_weight: float = 1.5
 
 
 def focal_loss(logits: Tensor, truth: Tensor, cells: Tensor, gamma: float) -> Tensor:
@@ -76,3 +77,20 @@ def east_losses(
         maps = logits[..., channel.INSIDE], targets[..., channel.END], targets[..., channel.TAIL]
         parts["gaps"] = weights.gap_weight * gap_loss(*maps, counted & ~inside)
     return parts
+
+
+def line_losses(lines: Tensor, targets: Tensor, weights: LossWeights) -> dict[str, Tensor]:
+    """`lines` is (B, 4, h, w): the logit of being on a line, and the line's shape there."""
+    lines = lines.float().permute(0, 2, 3, 1)
+    logits, truth = lines[..., 0], targets[..., channel.ON_LINE]
+    counted = targets[..., channel.LINE_COUNTED] > 0
+    # Unweighted, as a wrong cell between two lines joins them.
+    wrong = F.binary_cross_entropy_with_logits(logits, truth, reduction="none")
+    code = targets[..., channel.LINE_SHAPE]
+    errors = F.smooth_l1_loss(lines[..., 1:], code, reduction="none", beta=0.2).sum(-1)
+    # A large line has many cells, and must not drown the small ones.
+    shares = (-code[..., 2] / 6).exp().clamp(max=2)
+    return {
+        "lines": weights.line_weight * (4 * mean_where(wrong, counted) + dice_loss(logits, truth, counted)),
+        "line_shapes": 0.3 * weights.line_weight * mean_where(errors * shares, counted & (truth > 0)),
+    }

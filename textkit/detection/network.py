@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from textkit.detection.loss import LossWeights, east_losses
+from textkit.detection.loss import LossWeights, east_losses, line_losses
 from textkit.runtime.network import Network
 
 
@@ -11,6 +11,7 @@ class DetectionNetwork(Network):
 
     "logits" is (B, 3, H / 4, W / 4): inside a word; on one of its ends; that end is the tail.
     "offsets" is (B, 4, H / 4, W / 4): pixels from the cell to its end's top and bottom corner.
+    "lines", where there is one, is (B, 4, H / 4, W / 4): on a line, and `lines.shape_code`.
     """
 
     example_size = (96, 128)
@@ -20,4 +21,7 @@ class DetectionNetwork(Network):
 
     def losses(self, images: Tensor, targets: Tensor) -> dict[str, Tensor]:
         outputs = self(images)
-        return east_losses(outputs["logits"], outputs["offsets"], targets, self.loss_weights)
+        parts = east_losses(outputs["logits"], outputs["offsets"], targets, self.loss_weights)
+        if "lines" in outputs:
+            parts |= line_losses(outputs["lines"], targets, self.loss_weights)
+        return parts

@@ -1,27 +1,37 @@
-"""Locality-aware non-maximum suppression, from EAST."""
+"""Locality-aware non-maximum suppression, from EAST: merge neighbours, then suppress."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import shapely
 
 from textkit import polygons
+from textkit.images import Array
 from textkit.results import Region
 
+_SAME = 0.75  # at a lower IoU, the finer scale has only a part of the word
 
-def locality_aware_nms(regions: Sequence[Region], threshold: float) -> list[Region]:
-    """Average each region into the one before it while they overlap, then suppress."""
-    merged: list[Region] = []
-    weight = 0.0
-    for region in regions:
-        if merged and _agree(last := merged[-1], region, threshold):
-            total = max(weight + region.score, 1e-9)
-            polygon = (last.polygon * weight + region.polygon * region.score) / total
-            merged[-1], weight = Region(polygon, max(last.score, region.score)), total
-        else:
-            merged.append(region)
-            weight = region.score
-    return suppress(merged, threshold)
+
+def merge_neighbours(quads: Array, weights: Array, scores: Array, threshold: float) -> list[Region]:
+    """Average (N, 4, 2) candidates, in row order, for as long as each overlaps the one before it.
+
+    A merged outline has the best of its scores. It is marked down a little where it rests on few
+    votes, so that suppression keeps the one with more.
+    """
+    starts = np.flatnonzero(np.append(True, _overlap(quads[:-1], quads[1:]) <= threshold))
+    totals = np.add.reduceat(weights, starts)
+    merged = np.add.reduceat(quads * weights[:, None, None], starts) / totals[:, None, None]
+    best = np.maximum.reduceat(scores, starts) - 1e-5 / (1 + totals)
+    return list(map(Region, merged.astype(np.float32), best.tolist()))
+
+
+def _overlap(first: Array, second: Array) -> Array:
+    """The IoU of each pair's boxes along the first one's own axes; 0 if they run opposite ways."""
+    forward, other = (q[:, 1] + q[:, 2] - q[:, 0] - q[:, 3] for q in (first, second))
+    axes = np.stack([forward, forward[:, ::-1] * (-1, 1)], 2)
+    both = np.stack([first @ axes, second @ axes])
+    low, high = both.min(2), both.max(2)
+    shared = (high.min(0) - low.max(0)).clip(0).prod(1)
+    return polygons.iou(shared, *(high - low).prod(2)) * ((forward * other).sum(1) > 0)
 
 
 def suppress(regions: Sequence[Region], threshold: float) -> list[Region]:
@@ -39,13 +49,23 @@ def suppress(regions: Sequence[Region], threshold: float) -> list[Region]:
     return [region for index, region in enumerate(regions) if index not in dropped]
 
 
-def _agree(first: Region, second: Region, threshold: float) -> bool:
-    """Whether they overlap, and have their corners in the same order, so that they can be mixed."""
-    a, b = first.polygon, second.polygon
-    if a.shape != b.shape or (a.min(0) >= b.max(0)).any() or (b.min(0) >= a.max(0)).any():
-        return False
-    if (a[1] - a[0]) @ (b[1] - b[0]) <= 0:
-        return False
-    shapes = polygons.shapes([a, b])
-    shared = shapely.area(shapely.intersection(*shapes))
-    return bool(polygons.iou(shared, *shapely.area(shapes)) > threshold)
+def merge_scales(finer: list[Region], coarser: list[Region], threshold: float) -> list[Region]:
+    """Add a smaller scale's large text.
+
+    It is merged with an outline that agrees with it, and takes the place of its own pieces.
+    """
+    if not coarser or not finer:
+        return finer + coarser
+    shapes = (polygons.shapes([region.polygon for region in part]) for part in (finer, coarser))
+    small, large, *areas = polygons.overlaps(*shapes)
+    low, high = (np.array([region.thickness for region in part]) for part in (finer, coarser))
+    # Far smaller words stay: the large one may be a facade that looks like a word from afar.
+    piece = (areas[0] > 0.5 * areas[1]) & (low[small] > 0.4 * high[large])
+    coarser, agree = list(coarser), piece & (polygons.iou(*areas) > _SAME)
+    for fine, coarse in zip(small[agree], large[agree], strict=True):
+        pair = coarser[coarse], finer[fine]
+        if all(len(region.polygon) == 4 for region in pair):
+            quads, scores = np.array([r.polygon for r in pair]), np.array([r.score for r in pair])
+            coarser[coarse] = merge_neighbours(quads, scores, scores, threshold)[0]
+    replaced = set(small[piece].tolist())
+    return [region for index, region in enumerate(finer) if index not in replaced] + coarser

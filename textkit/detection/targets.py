@@ -1,16 +1,19 @@
 """What the detector should say at each cell of a labelled picture."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
 
 from textkit import geometry
+from textkit.data.lines import lines_of, words_of
 from textkit.data.samples import Annotation
 from textkit.detection.decode import STRIDE
+from textkit.detection.lines import shape_code
 from textkit.images import Array
 
 INSIDE, END, TAIL, OFFSETS, SHORT_SIDE, COUNTED = 0, 1, 2, slice(3, 7), 7, 8
+ON_LINE, LINE_SHAPE, LINE_COUNTED, CHANNELS = 9, slice(10, 13), 13, 14
 END_BAND = 0.6  # of the short side
 NARROWEST = 0.45  # of its height: a lone I or 1 is widened to this, or it is too thin to be found
 # Which end is the head is a matter of geometry, since a blurred word does not show which way up
@@ -30,24 +33,48 @@ def oriented(word: Annotation) -> Array:
     return ribbon if geometry.direction(ribbon) @ FORWARD >= 0 else geometry.turned(ribbon, 2)
 
 
-def encode(words: Iterable[Annotation], height: int, width: int, shrink: float) -> Array:
-    """(height / 4, width / 4, 9) targets. `shrink` is the share of the short side cut off."""
-    maps = np.zeros((height // STRIDE, width // STRIDE, 9), np.float32)
-    maps[..., COUNTED] = 1
-    for word in sorted(words, key=lambda word: not word.ignored):
-        if word.ignored:
-            rows, columns, _ = _cells_in(word.polygon, maps)
-            maps[rows, columns, COUNTED] = 0
-        else:
-            _mark(maps, oriented(word), shrink)
+def encode(labels: Sequence[Annotation], height: int, width: int, shrink: float) -> Array:
+    """(height / 4, width / 4, CHANNELS) targets, from labels of words or of lines.
+
+    `shrink` is the share of the short side cut off.
+    """
+    maps = np.zeros((height // STRIDE, width // STRIDE, CHANNELS), np.float32)
+    levels = (words_of, COUNTED, _mark_word), (lines_of, LINE_COUNTED, _mark_line)
+    for select, counted, mark in levels:
+        maps[..., counted] = 1
+        for label in sorted(select(labels), key=lambda label: not label.ignored):
+            if label.ignored:
+                rows, columns, _ = _cells_in(label.polygon, maps)
+                maps[rows, columns, counted] = 0
+            else:
+                mark(maps, oriented(label), shrink)
     return maps
 
 
-def _mark(maps: Array, ribbon: Array, shrink: float) -> None:
-    length, height = geometry.size(ribbon)
+def _inset(length: float, height: float, shrink: float) -> float:
+    """In heights. The core stays a cell thick, so that thin text cannot fall between the cells."""
     short = max(min(length, height), 1)
-    # The core stays a cell thick, so that a thin word cannot fall between the cells.
-    inset = min(shrink * short, (short - STRIDE - 0.2) / 2) / max(height, 1)
+    return min(shrink * short, (short - STRIDE - 0.2) / 2) / max(height, 1)
+
+
+def _mark_line(maps: Array, ribbon: Array, shrink: float) -> None:
+    length, height = geometry.size(ribbon)
+    core = geometry.padded(ribbon, *[-_inset(length, height, shrink)] * 4)
+    rows, columns, centres = _cells_in(core, maps)
+    top, bottom = geometry.edges(ribbon)
+    middle, heights = (top + bottom) / 2, np.linalg.norm(bottom - top, axis=1).clip(1)
+    relative, spans = centres[:, None] - middle[:-1], np.diff(middle, axis=0)
+    shares = ((relative * spans).sum(2) / ((spans * spans).sum(1) + 1e-9)).clip(0, 1)
+    offsets = shares[..., None] * spans - relative  # (cells, segments, 2), to the centre line
+    nearest = np.arange(len(centres)), (offsets * offsets).sum(2).argmin(1)
+    local = np.interp(nearest[1] + shares[nearest], np.arange(len(heights)), heights)
+    maps[rows, columns, ON_LINE] = maps[rows, columns, LINE_COUNTED] = 1
+    maps[rows, columns, LINE_SHAPE] = shape_code(offsets[nearest], local)
+
+
+def _mark_word(maps: Array, ribbon: Array, shrink: float) -> None:
+    length, height = geometry.size(ribbon)
+    short, inset = max(min(length, height), 1), _inset(length, height, shrink)
     rows, columns, centres = _cells_in(geometry.padded(ribbon, *[-inset] * 4), maps)
     top, bottom = geometry.edges(ribbon)
     ends = np.array([[top[0], bottom[0]], [top[-1], bottom[-1]]])  # (head and tail, 2, 2)

@@ -11,8 +11,9 @@ from random import Random
 import numpy as np
 from torch import Tensor
 
-from textkit.charset import LATIN
+from textkit.charset import EUROPEAN
 from textkit.data import augment
+from textkit.data.lines import words_of
 from textkit.data.mixing import DataConfig, Mix, mix_sets
 from textkit.data.samples import Annotation, LabelSet, Photo
 from textkit.data.synth.scenes import SceneMaker
@@ -29,7 +30,8 @@ from textkit.runtime.rounding import rounded_kernels
 from textkit.runtime.runners import TorchRunner
 from textkit.runtime.weights import ModelConfig, save_model, start_network
 
-Batch = tuple[Array, Array]  # (B, H, W, 3) pixels and (B, H / 4, W / 4, 9) targets
+Batch = tuple[Array, Array]  # (B, H, W, 3) pixels and (B, H / 4, W / 4, channels) targets
+_TINTS = np.array([(0, 0, 0), (0, 255, 0), (0, 80, 255), (255, 0, 0), (128,) * 3, (255, 220, 0)])
 
 
 @dataclass
@@ -58,7 +60,7 @@ class TileBatches:
                 photo, outline = rng.choice(places)
                 return self.cut(photo, rng, outline)
         tile, size = self.cut(photo, rng), self.cut.size
-        if self.scenes and rng.random() < 0.5 * self.config.synthetic:
+        if self.scenes and rng.random() < 0.6 * self.config.synthetic:
             image, words = self.scenes.signs(rng, size, size, heights=(11, 50), photo=tile)
             return augment.blurred(image, rng.uniform(0.3, 1), rng), words
         return tile
@@ -86,9 +88,9 @@ class DetectionTask:
         self.real = mix_sets(data, LabelSet.labelled_photos, lambda photo, training: None, seed)
         scenes, self.made = None, []
         if data.synthetic:
-            scenes = SceneMaker(word_maker(data, LATIN, "train", self.real.sets))
+            scenes = SceneMaker(word_maker(data, EUROPEAN, "train", self.real.sets))
         if count := data.synthetic_val or (0 if self.real.val else 20):
-            held_out = SceneMaker(word_maker(data, LATIN, "val"))
+            held_out = SceneMaker(word_maker(data, EUROPEAN, "val"))
             self.made = [held_out.scene(Random(f"val {n}"), 640, 480) for n in range(count)]
         cutter = TileCutter(tile, data.cache_mb * 10**6 // max(data.workers, 1), data.augment)
         self.batches = TileBatches(data, self.real, cutter, scenes, thresholds.shrink)
@@ -121,7 +123,7 @@ class DetectionTask:
         real = ((photo.picture.load(), photo.words) for photo in self.real.val[shard])
         with self._as_saved():
             for image, words in chain(real, self.made[shard]):
-                sums.update(metrics.sums([region.polygon for region in detector(image)], words))
+                sums.update(metrics.sums([region.polygon for region in detector(image)], words_of(words)))
         return sums
 
     def figures(self, sums: Mapping[str, float]) -> dict[str, float]:
@@ -129,7 +131,7 @@ class DetectionTask:
 
     def pictures(self, batch: Batch) -> list[tuple[Array, str]]:
         return [
-            (_tinted(*sample), "head blue, tail red, ignored grey")
+            (_tinted(*sample), "head blue, tail red, line yellow, ignored grey")
             for sample in zip(*batch, strict=True)
         ]
 
@@ -143,8 +145,7 @@ class DetectionTask:
 def _tinted(image: Array, maps: Array) -> Array:
     kinds = maps[..., [targets.INSIDE, targets.END, targets.TAIL]].sum(-1).astype(int)
     kinds[maps[..., targets.COUNTED] == 0] = 4
+    kinds[(maps[..., targets.ON_LINE] > 0) & (maps[..., targets.INSIDE] == 0)] = 5
     kinds = kinds.repeat(STRIDE, 0).repeat(STRIDE, 1)
-    tints = np.array([(0, 0, 0), (0, 255, 0), (0, 80, 255), (255, 0, 0), (128, 128, 128)])
-    return np.where(kinds[..., None] > 0, 0.45 * image + 0.55 * tints[kinds], image).astype(
-        np.uint8
-    )
+    tinted = np.where(kinds[..., None] > 0, 0.45 * image + 0.55 * _TINTS[kinds], image)
+    return tinted.astype(np.uint8)

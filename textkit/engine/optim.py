@@ -20,6 +20,7 @@ class OptimConfig:
     warmup: float = 0.02  # the share of the run over which the rate rises
     decay: float = 0.6  # the share at the end over which it falls to zero
     backbone_rate: float = 1.0  # a factor on the rate of a backbone's weights
+    head_rate: float = 1.0  # and on that of the output layers, which may have new classes
     clip: float | None = 5.0
 
 
@@ -105,16 +106,17 @@ class Muon(torch.optim.Optimizer):
 
 
 def create_optimizer(network: nn.Module, config: OptimConfig) -> torch.optim.Optimizer:
-    members: dict[tuple[bool, bool], list[Tensor]] = {}
+    members: dict[tuple[bool, bool, float], list[Tensor]] = {}
     for name, weight in network.named_parameters():
         # Output layers and thin matrices, such as depthwise kernels, do better under Adam.
         is_matrix = weight.ndim > 1 and min(len(weight), weight[0].numel()) > 25
-        key = is_matrix and "classifier" not in name, "backbone" in name
+        is_head, in_backbone = "classifier" in name, "backbone" in name
+        rate = config.backbone_rate if in_backbone else config.head_rate if is_head else 1.0
+        key = is_matrix and not is_head, in_backbone, rate
         if weight.requires_grad:
             members.setdefault(key, []).append(weight)
     groups = []
-    for (matrices, in_backbone), weights in members.items():
-        rate = config.backbone_rate if in_backbone else 1.0
+    for (matrices, _, rate), weights in members.items():
         decay = config.weight_decay if matrices else 0.0
         groups.append(
             {"params": weights, "matrices": matrices, "weight_decay": decay}

@@ -7,10 +7,11 @@ from PIL import Image
 
 from textkit import geometry
 from textkit.detection.decode import STRIDE, sigmoid
+from textkit.detection.detector import levels
 from textkit.drawing import contact_sheet, heat_map
 from textkit.images import Array
+from textkit.pipeline.candidate import Candidate
 from textkit.pipeline.reader import Reader
-from textkit.pipeline.sighting import Sighting
 
 _ROW = 64  # the height at which crops are shown
 
@@ -20,18 +21,22 @@ def explain(
 ) -> Iterator[tuple[str, Image.Image]]:
     """Named pictures: the detector's maps, then a sheet for each candidate word."""
     if boxes is None:
-        logits, _, margin = reader.detector.maps(image)
+        outputs, margin = reader.detector.maps(seen := next(levels(image)))
         left, top = (margin // STRIDE).astype(int)
-        rows, columns = (-(-side // STRIDE) for side in image.shape[:2])
-        inside, end, tail = sigmoid(logits[:, top : top + rows, left : left + columns])
+        rows, columns = (-(-side // STRIDE) for side in seen.shape[:2])
+        within = np.s_[:, top : top + rows, left : left + columns]
+        inside, end, tail = sigmoid(outputs["logits"][within])
         maps = {"inside": inside, "head": inside * end * (1 - tail), "tail": inside * end * tail}
+        if "lines" in outputs:
+            maps["lines"] = sigmoid(outputs["lines"][within][0])
         for name, heat in maps.items():
             yield f"detector-{name}", Image.fromarray(heat_map(image, heat))
-    for number, word in enumerate(reader.sightings(image, boxes), 1):
+    words = (word for line in reader.read_lines(image, boxes) for word in line.words)
+    for number, word in enumerate(words, 1):
         yield f"word-{number:03}", contact_sheet(list(_panels(reader, word)), 900)
 
 
-def _panels(reader: Reader, word: Sighting) -> Iterator[tuple[Array, str]]:
+def _panels(reader: Reader, word: Candidate) -> Iterator[tuple[Array, str]]:
     width = int(np.clip(_ROW * word.crop.shape[1] / len(word.crop), 16, 2400))
     crop = read = geometry.resize(word.crop, width, _ROW)
     yield crop, f"read as {word.reading.text!r}, {word.reading.confidence:.2f}"
@@ -41,7 +46,7 @@ def _panels(reader: Reader, word: Sighting) -> Iterator[tuple[Array, str]]:
         yield sharp, f"sharpened, {'kept' if word.upscaled else 'not kept'}"
     if word.guidance is not None:
         yield heat_map(crop, word.guidance / (word.guidance.max() + 1e-9)), "guidance"
-    if word.evidence.attention is not None:
-        text = reader.recognizer.decoder.charset.decode(word.evidence.classes)
-        for char, attention in zip(text, word.evidence.attention, strict=True):
-            yield heat_map(read, attention / attention.max()), f"attention for {char!r}"
+    if word.prediction.attention is not None:
+        text = reader.recognizer.decoder.text(word.prediction)
+        for char, attention in zip(text, word.prediction.attention, strict=True):
+            yield heat_map(read, attention / (attention.max() + 1e-9)), f"attention for {char!r}"

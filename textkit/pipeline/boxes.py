@@ -8,8 +8,9 @@ import numpy as np
 from textkit import geometry
 from textkit.errors import OptionError
 from textkit.images import Array
+from textkit.pipeline.candidate import Candidate, ReadLine, is_surer
 from textkit.pipeline.ink import in_one_row, trimmed
-from textkit.pipeline.sighting import Sighting, sight
+from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
 
 
@@ -37,18 +38,16 @@ def as_polygons(boxes: Iterable[Any]) -> list[Array]:
     return found
 
 
-def read_boxes(recognizer: Recognizer, image: Array, polygons: list[Array]) -> list[Sighting]:
-    crops = [_crop(image, polygon) for polygon in polygons]
-    found = recognizer.examine_any_way(crops)
-    words = [
-        Sighting(polygon, crop, evidence, recognizer.decoder.best(evidence))
-        for polygon, crop, evidence in zip(polygons, crops, found, strict=True)
-    ]
+def read_boxes(recognizer: Recognizer, image: Array, polygons: list[Array]) -> list[ReadLine]:
+    """Each box as one word, whatever it holds."""
+    crops, best = [_crop(image, polygon) for polygon in polygons], recognizer.decoder.best
+    found = zip(polygons, crops, recognizer.predict_any_way(crops), strict=True)
+    words = [Candidate(polygon, crop, seen, best(seen)) for polygon, crop, seen in found]
     rows = {index: row for index, row in enumerate(map(in_one_row, crops)) if row is not None}
-    unrolled = sight(recognizer, [polygons[index] for index in rows], list(rows.values()))
-    for index, word in zip(rows, unrolled, strict=True):
-        words[index] = max(words[index], word, key=lambda option: option.reading.confidence)
-    return words
+    for index, seen in zip(rows, recognizer.predict(list(rows.values())), strict=True):
+        unrolled = Candidate(polygons[index], rows[index], seen, best(seen))
+        words[index] = unrolled if is_surer([unrolled], [words[index]], 0) else words[index]
+    return [ReadLine(TextLine(word.polygon, 1), [word]) for word in words]
 
 
 def _crop(image: Array, polygon: Array) -> Array:

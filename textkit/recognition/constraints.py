@@ -13,9 +13,10 @@ import regex
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from textkit.alphabets import HOMOGLYPHS
 from textkit.charset import fold
 from textkit.errors import OptionError
-from textkit.recognition.decode import Decoder, Evidence
+from textkit.recognition.decode import Decoder, Prediction
 from textkit.results import Reading
 
 _DOUBTFUL, _POSSIBLE = 0.05, 0.003
@@ -64,19 +65,22 @@ class Constraints:
         self.lexicon = None if lexicon is None else [word for word in lexicon if self._admits(word)]
         self._folded = [fold(word) for word in self.lexicon or ()]
 
-    def apply(self, evidence: Evidence, decoder: Decoder) -> Reading:
+    def __bool__(self) -> bool:
+        return not (self.allowed is None and self.pattern is None and self.lexicon is None)
+
+    def apply(self, prediction: Prediction, decoder: Decoder) -> Reading:
         """The best reading that meets every constraint, or an empty one."""
-        if self.allowed is None and self.pattern is None and self.lexicon is None:
-            return decoder.best(evidence)
-        steps = _options(evidence, decoder)
+        if not self:
+            return decoder.best(prediction)
+        steps = _options(prediction, decoder)
         if self.lexicon is not None:
-            found = self._entries(steps, self.lexicon, evidence.complete)
+            found = self._entries(steps, self.lexicon, prediction.complete)
         else:
             if self.allowed is not None:
                 steps = [[c for c in step if c.text in {*self.allowed, ""}] for step in steps]
             found = self._matches(steps) if self.pattern else _filtered(steps)
         best = max((c for c in found if c.is_fair()), key=_Choice.merit, default=None)
-        return decoder.reading(best.text, best.chances, evidence.complete) if best else _NOTHING
+        return decoder.reading(best.text, best.chances, prediction.complete) if best else _NOTHING
 
     def _admits(self, word: str) -> bool:
         allowed = self.allowed is None or self.allowed.issuperset(word)
@@ -121,15 +125,16 @@ class Constraints:
                     return
 
 
-def _options(evidence: Evidence, decoder: Decoder) -> list[list[_Choice]]:
+def _options(prediction: Prediction, decoder: Decoder) -> list[list[_Choice]]:
     """For each character that was read, what it may be: itself first, the least likely last."""
     classes, steps = decoder.charset.classes, []
-    for exact, chances in zip(
-        evidence.probabilities, decoder.caseless(evidence.probabilities), strict=True
-    ):
+    rows = prediction.probabilities, decoder.caseless(prediction.probabilities)
+    for read, exact, chances in zip(decoder.text(prediction), *rows, strict=True):
         likely = np.flatnonzero(chances[1:] >= min(_POSSIBLE, chances[1:].max())) + 1
-        chars = decoder.charset.decode(likely[np.argsort(-exact[likely], kind="stable")])
-        alike = next((group for group in _LOOKALIKES if chars[0] in group), "")
+        chars = read + decoder.charset.decode(likely[np.argsort(-exact[likely], kind="stable")])
+        twins = (twin for char in chars for twin in char + HOMOGLYPHS.get(char, ""))
+        chars = "".join(twin for twin in dict.fromkeys(twins) if twin in classes)
+        alike = next((group for group in _LOOKALIKES if HOMOGLYPHS.get(read, read)[0] in group), "")
         chars += "".join(char for char in alike if char in classes and char not in chars)
         step = []
         for char in chars:

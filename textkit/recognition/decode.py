@@ -1,75 +1,109 @@
 """From a network's logits to a reading, whether it ends words by EOS or by CTC."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from textkit.charset import Charset
+from textkit.charset import FOREIGN, PLAIN_MARKS, Charset
 from textkit.images import Array
 from textkit.results import Char, Reading
 from textkit.runtime.runners import softmax
 
+_SURE_BLANK = 7  # by this much of a logit, a frame is a blank whatever the other classes say
+
 
 @dataclass(frozen=True)
-class Evidence:
+class Prediction:
     """What a network saw in a crop: one row for each character of its likeliest reading."""
 
     probabilities: Array  # (characters, classes)
     places: Array  # (characters,) x as a share of the crop's width
-    complete: float  # the chance that there are no other characters
+    gaps: Array  # (characters + 1,) the chance that none is missing before each, and at the end
     attention: Array | None = None  # (characters, rows, columns)
+    text: str | None = None  # once homoglyphs have their alphabet
+
+    @cached_property
+    def classes(self) -> Array:
+        return np.asarray(self.probabilities[:, 1:].argmax(1) + 1)
 
     @property
-    def classes(self) -> Array:
-        return np.asarray(self.probabilities.argmax(1))
+    def complete(self) -> float:
+        return float(self.gaps.prod())
+
+    def part(self, start: int, stop: int) -> "Prediction":
+        """Some characters. Those beside them are spaces, on which their being whole depends."""
+        gaps = self.gaps[start : stop + 1].copy()
+        for end, beside in ((0, start - 1), (-1, stop)):
+            if 0 <= beside < len(self.places):
+                gaps[end] *= self.probabilities[beside, self.classes[beside]]
+        attention = None if self.attention is None else self.attention[start:stop]
+        text = self.text and self.text[start:stop]
+        rows = self.probabilities[start:stop], self.places[start:stop]
+        return Prediction(*rows, gaps, attention, text)
 
 
-def until_end(probabilities: Array, attention: Array | None) -> Evidence:
+def until_end(probabilities: Array, attention: Array | None) -> Prediction:
     """(steps, classes) up to the first step that most likely ends the word."""
     ends = np.flatnonzero(probabilities.argmax(1) == 0)
     length = int(ends[0]) if ends.size else len(probabilities)
-    complete = float(probabilities[length, 0]) if ends.size else 0.0
+    gaps = np.append(np.ones(length), probabilities[length, 0] if ends.size else 0)
     if attention is None:
-        return Evidence(
-            probabilities[:length], (np.arange(length) + 0.5) / max(length, 1), complete
-        )
+        return Prediction(probabilities[:length], (np.arange(length) + 0.5) / max(length, 1), gaps)
     places = (attention[:length].sum(1).argmax(1) + 0.5) / attention.shape[2]
-    return Evidence(probabilities[:length], places, complete, attention[:length])
+    return Prediction(probabilities[:length], places, gaps, attention[:length])
 
 
-def collapsed(probabilities: Array, rows: int = 1) -> Evidence:
+def collapsed(logits: Array, rows: int = 1) -> Prediction:
     """CTC's best path through (frames, classes): the surest frame of each run of a character.
 
     The frames cross the crop once for each of its `rows`.
     """
-    path = probabilities.argmax(1)
-    starts = path != np.concatenate([[-1], path[:-1]])
-    by_run = np.lexsort((-probabilities[np.arange(len(path)), path], starts.cumsum()))
-    frames, gaps = by_run[starts & (path > 0)], probabilities[path == 0, 0]
-    places = (frames + 0.5) * rows / len(path) % 1
-    return Evidence(probabilities[frames], places, float(gaps.min(initial=1)))
+    live = np.flatnonzero(logits[:, 0] - logits[:, 1:].max(1) < _SURE_BLANK)
+    # Row 0 stands for every sure blank, and for the frames before and after the crop.
+    table = np.vstack([np.eye(1, logits.shape[1], dtype=np.float32), softmax(logits[live])])
+    row = np.zeros(len(logits) + 2, int)
+    row[live + 1] = np.arange(1, len(table))
+    path = table.argmax(1)[row]
+    starts = path != np.roll(path, 1)
+    by_run = np.lexsort((-table[row, path], starts.cumsum()))
+    peaks = by_run[starts & (path > 0)]
+    chances, classes = table[row[peaks]], path[peaks]
+    # Doubt about which of two frames a character falls on is no doubt about the character.
+    beside = 1 - (1 - table[row[peaks - 1], classes]) * (1 - table[row[peaks + 1], classes])
+    chances[np.arange(len(peaks)), classes] += chances[:, 0] * beside
+    chances[:, 0] *= 1 - beside
+    blanks = live[path[live + 1] == 0] + 1
+    before, after = path[blanks - 1], path[blanks + 1]
+    harmless = sum(table[row[blanks], side] * (side > 0) * (before != after) for side in (before, after))
+    gaps = np.ones(len(peaks) + 1)
+    np.minimum.at(gaps, np.searchsorted(peaks, blanks), table[row[blanks], 0] + harmless)
+    return Prediction(chances, (peaks - 0.5) * rows / len(logits) % 1, gaps)
 
 
-def readings(outputs: Mapping[str, Array], by_ctc: bool) -> list[Evidence]:
+def predictions(outputs: Mapping[str, Array], by_ctc: bool, is_line: bool) -> list[Prediction]:
     """What one crop's outputs say: one reading, or two where two heads count its length apart."""
     if by_ctc:
-        return [collapsed(softmax(outputs["logits"]))]
+        return [collapsed(outputs["logits"])]
+    if is_line:
+        return [collapsed(outputs["frames"], outputs["attention"].shape[1])]
     steps = until_end(softmax(outputs["logits"]), outputs.get("attention"))
     if "frames" not in outputs or steps.attention is None:
         return [steps]
-    frames = collapsed(softmax(outputs["frames"]), steps.attention.shape[1])
+    frames = collapsed(outputs["frames"], steps.attention.shape[1])
     if len(frames.places) == len(steps.places):
-        return [replace(steps, probabilities=(steps.probabilities + frames.probabilities) / 2)]
+        mean = (steps.probabilities + frames.probabilities) / 2
+        return [Prediction(mean, frames.places, (steps.gaps + frames.gaps) / 2, steps.attention)]
     if not steps.places.size:
         return [steps, frames]
     nearest = np.abs(frames.places[:, None] - steps.places).argmin(1)
     return [steps, replace(frames, attention=steps.attention[nearest])]
 
 
-def spliced(left: Evidence, right: Evidence, seam: float, reach: float) -> Evidence:
+def spliced(left: Prediction, right: Prediction, seam: float, reach: float) -> Prediction:
     """Join two overlapping windows' readings, whose places are on one scale, near `seam`.
 
     They are joined at a character that both saw within `reach` of the same place, if there is one,
@@ -85,10 +119,10 @@ def spliced(left: Evidence, right: Evidence, seam: float, reach: float) -> Evide
         stop, start = np.unravel_index(cost.argmin(), cost.shape)
     else:
         stop, start = (left.places < seam).sum(), (right.places < seam).sum()
-    return Evidence(
+    return Prediction(
         np.concatenate([left.probabilities[:stop], right.probabilities[start:]]),
         np.concatenate([left.places[:stop], right.places[start:]]),
-        right.complete,
+        np.concatenate([left.gaps[:stop], right.gaps[start:]]),
     )
 
 
@@ -100,36 +134,45 @@ class Decoder:
     calibration: Sequence[float] = (1.0, 0.0, 1.0)
 
     @cached_property
-    def _other_case(self) -> Array:
-        swapped = [self.charset.classes.get(c.swapcase(), 0) for c in self.charset.characters]
-        return np.array([0, *swapped])
+    def _alike(self) -> Array:
+        """(classes, classes): 1 for a letter's other case, and for a mark's typographic forms."""
+        classes, groups = self.charset.classes, self.charset.capitals.copy()
+        for mark, plain in PLAIN_MARKS.items():
+            if mark in classes and plain in classes:
+                groups[classes[mark]] = classes[plain]
+        return np.asarray(groups[:, None] == groups)
 
     def caseless(self, probabilities: Array) -> Array:
-        """Each class's probability, with that of the same letter in the other case added."""
-        other = self._other_case
-        paired = (other > 0) & (other != np.arange(len(other)))
-        return np.asarray(np.minimum(probabilities + probabilities[:, other] * paired, 1))
+        """Each class's probability, with those of its other case or form added."""
+        return np.asarray(np.minimum(probabilities @ self._alike.astype(np.float32), 1))
 
-    def _chances(self, evidence: Evidence) -> list[float]:
-        classes = evidence.classes
-        return list(
-            self.caseless(evidence.probabilities)[np.arange(len(classes)), classes].tolist()
-        )
+    def text(self, prediction: Prediction) -> str:
+        return prediction.text or self.charset.decode(prediction.classes.tolist())
 
-    def chance(self, evidence: Evidence) -> float:
+    def spans(self, prediction: Prediction) -> list[tuple[int, int]]:
+        """Where each word starts and stops. Another script is a word of its own."""
+        found = re.finditer(f"{FOREIGN}+|[^ {FOREIGN}]+", self.text(prediction))
+        return [word.span() for word in found]
+
+    def _chances(self, prediction: Prediction) -> list[float]:
+        alike = self._alike[prediction.classes]
+        return list(np.minimum((prediction.probabilities * alike).sum(1), 1).tolist())
+
+    def chance(self, prediction: Prediction) -> float:
         """The probability of the likeliest reading, before calibration."""
-        return math.prod(self._chances(evidence)) * evidence.complete
+        return math.prod(self._chances(prediction)) * prediction.complete
 
-    def best(self, evidence: Evidence) -> Reading:
-        text = self.charset.decode(evidence.classes)
-        return self.reading(text, self._chances(evidence), evidence.complete)
+    def best(self, prediction: Prediction) -> Reading:
+        return self.reading(self.text(prediction), self._chances(prediction), prediction.complete)
 
     def reading(self, text: str, chances: Sequence[float], complete: float = 1.0) -> Reading:
-        chars = [Char(char, chance) for char, chance in zip(text, chances, strict=True)]
-        start, stop = len(text) - len(text.lstrip()), len(text.rstrip())
-        if start >= stop:
+        """Without what is in another script, and without spare spaces."""
+        kept = [i for word in re.finditer(f"[^ {FOREIGN}]+ ?", text) for i in range(*word.span())]
+        if not kept:
             return Reading("", 0.0)
-        chance = min(max(math.prod(chances) * complete, 1e-9), 1 - 1e-6)
+        kept = kept[:-1] if text[kept[-1]] == " " else kept
+        chance = min(max(math.prod(chances) * complete, 1e-9), 1 - 1e-9)
         slope, shift, top = self.calibration
         confidence = top / (1 + math.exp(-slope * math.log(chance / (1 - chance)) - shift))
-        return Reading(text[start:stop], confidence, tuple(chars[start:stop]))
+        chars = tuple(Char(text[index], chances[index]) for index in kept)
+        return Reading("".join(char.text for char in chars), confidence, chars)

@@ -1,10 +1,31 @@
 """Losses for reading. Targets are (B, longest + 1) classes, padded with 0."""
 
+from dataclasses import dataclass
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from textkit.backbones.layers import mean_where
+
+
+@dataclass(frozen=True)
+class Caseless:
+    """For the samples whose labels are in capitals whatever the print, either case is right."""
+
+    samples: Tensor | None = None  # their indexes in the batch
+    capitals: Tensor | None = None  # (classes,) as `Charset.capitals`
+
+    def __call__(self, logits: Tensor) -> Tensor:
+        """(B, T, classes) logits, with those samples' small letters added to their capitals."""
+        if self.samples is None or self.capitals is None:
+            return logits
+        chances = logits[self.samples].float().softmax(-1)
+        added = torch.full_like(chances, 1e-20).index_add(-1, self.capitals, chances)
+        return logits.float().index_copy(0, self.samples, added.log())
+
+
+CASED = Caseless()
 
 
 def lengths_of(targets: Tensor) -> Tensor:

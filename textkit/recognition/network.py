@@ -4,7 +4,7 @@ from typing import Literal
 
 from torch import Tensor
 
-from textkit.recognition.loss import character_loss, ctc_loss
+from textkit.recognition.loss import CASED, Caseless, character_loss, ctc_loss
 from textkit.runtime.network import Network
 
 
@@ -18,10 +18,13 @@ class RecognitionNetwork(Network):
 
     decoding: Literal["eos", "ctc"] = "eos"
     max_length: int = 25
+    reads_lines = False  # whether "frames" reads any length, where "logits" is for short crops
 
-    def losses(self, images: Tensor, targets: Tensor) -> dict[str, Tensor]:
+    def losses(
+        self, images: Tensor, targets: Tensor, caseless: Caseless = CASED
+    ) -> dict[str, Tensor]:
         """The weighted parts of the loss. `targets` is (B, longest + 1) classes, padded with 0."""
-        logits = self(images)["logits"]
+        logits = caseless(self(images)["logits"])
         if self.decoding == "ctc":
             return {"ctc": ctc_loss(logits, targets)}
         return {"characters": character_loss(logits, targets)}

@@ -1,18 +1,21 @@
-"""Read word crops."""
+"""Read crops of words and of lines."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from textkit.alphabets import ALPHABET_OF_LANGUAGE
 from textkit.charset import Charset
+from textkit.errors import OptionError
 from textkit.images import Array, Source, load_crops
 from textkit.recognition import decode
 from textkit.recognition.constraints import Constraints
-from textkit.recognition.decode import Decoder, Evidence
-from textkit.recognition.prepare import Sizing, aspect
+from textkit.recognition.decode import Decoder, Prediction
+from textkit.recognition.homoglyphs import in_alphabets
+from textkit.recognition.prepare import WORD_WIDTH, Sizing, aspect
 from textkit.recognition.spelling import Speller
 from textkit.registry import register
 from textkit.results import Reading
@@ -21,9 +24,9 @@ from textkit.runtime.runners import Runner, run_by_shape
 from textkit.runtime.stage import Stage
 
 _TALL = 0.6  # a crop with a smaller aspect may hold a word on its side
-_LONG = 9  # and one with a larger aspect is read a window at a time
-_WINDOW, _OVERLAP = 6.0, 0.4
-_ROOMY = 1.3  # a window is stretched, or a narrow double letter would be read as one
+# In heights: the longest crop that is read at once, a longer one's windows, and their overlap.
+_WORD_WINDOWS, _LINE_WINDOWS = (9, 6, 2.4), (36, 30, 4)
+_ROOMY = 1.3  # a word's window is stretched, or a narrow double letter would be read as one
 _FULL = 0.8  # as is one whose reading takes this share of the network's steps
 _DOUBTFUL = 0.03, 0.75  # below these chances a crop is hardly text, and above them hardly wrong
 
@@ -35,7 +38,9 @@ class Recognizer(Stage):
     def __init__(self, spec: ModelSpec, runner: Runner) -> None:
         super().__init__(spec, runner)
         self.sizing = Sizing(**spec.preprocessing)
+        self.reads_lines = bool(self.sizing.stretch)
         self.decoder = Decoder(Charset(spec.charset), spec.decoding.get("calibration", (1, 0, 1)))
+        self.hints: tuple[str, ...] = ()
         self.speller = Speller(self.decoder.charset, spec.decoding.get("languages", ()))
         self._by_ctc = spec.decoding["end"] == "ctc"
         self._max_length = spec.decoding.get("max_length", 25)
@@ -51,62 +56,109 @@ class Recognizer(Stage):
     ) -> list[Reading]:
         """One reading for each crop. It is empty where no text is there, or none is allowed."""
         constraints = Constraints(allowlist, lexicon, pattern)
-        evidence = self.examine_any_way(load_crops(crops, bgr))
-        return [constraints.apply(item, self.decoder) for item in evidence]
+        found = self.predict_any_way(load_crops(crops, bgr))
+        return [constraints.apply(item, self.decoder) for item in found]
 
-    def examine_any_way(self, crops: Sequence[Array]) -> list[Evidence]:
-        """As `examine`, but a tall crop is turned on its side if it reads better so."""
-        found = self.examine(crops)
-        sure = [self.decoder.best(item).confidence for item in found]
-        tall = [i for i, crop in enumerate(crops) if aspect(crop) < _TALL and sure[i] < 0.9]
+    def expecting(self, languages: Iterable[str]) -> Self:
+        """The same model, with these languages' alphabets and words favoured."""
+        hints = tuple(languages.split(",") if isinstance(languages, str) else languages)
+        for code in hints:
+            if code not in ALPHABET_OF_LANGUAGE:
+                known = ", ".join(sorted(ALPHABET_OF_LANGUAGE))
+                raise OptionError(f"no language {code!r} to expect; there are: {known}")
+        hinted = object.__new__(type(self))  # a copy would load the model again
+        vars(hinted).update(vars(self), hints=hints)
+        hinted.speller = Speller(self.decoder.charset, self.spec.decoding.get("languages", ()), hints)
+        return hinted
+
+    def in_alphabets(self, lines: Sequence[str]) -> list[str]:
+        """The lines of one picture, with each homoglyph in its word's alphabet."""
+        return in_alphabets(lines, self.decoder.charset, self.hints)
+
+    def predict_any_way(self, crops: Sequence[Array]) -> list[Prediction]:
+        """As `predict`, but a tall crop is turned on its side if it reads better so."""
+        found = self.predict(crops)
+        tall = {
+            index: sure
+            for index, crop in enumerate(crops)
+            if aspect(crop) < _TALL and (sure := self.decoder.best(found[index]).confidence) < 0.9
+        }
         for quarters in (1, 3):
-            turned = self.examine([np.rot90(crops[index], quarters) for index in tall])
+            turned = self.predict([np.rot90(crops[index], quarters) for index in tall])
             for index, item in zip(tall, turned, strict=True):
                 reading = self.decoder.best(item)
-                if len(reading.text) > 1 and reading.confidence > sure[index]:
-                    found[index], sure[index] = item, reading.confidence
+                if len(reading.text) > 1 and reading.confidence > tall[index]:
+                    found[index], tall[index] = item, reading.confidence
         return found
 
-    def examine(self, crops: Sequence[Array]) -> list[Evidence]:
-        """What the network sees in upright RGB crops of any length."""
-        short = [index for index, crop in enumerate(crops) if aspect(crop) <= _LONG]
-        found = dict(zip(short, self._run([crops[index] for index in short]), strict=True))
+    def predict(self, crops: Sequence[Array], contexts: Sequence[str] = ()) -> list[Prediction]:
+        """What the network sees in upright RGB crops of any length.
+
+        `contexts` are the lines that they were cut from, which tell of their language.
+        """
+        longest, window, overlap = _LINE_WINDOWS if self.reads_lines else _WORD_WINDOWS
+        contexts = contexts or [""] * len(crops)
+        short = [index for index, crop in enumerate(crops) if aspect(crop) <= longest]
+        seen = self._run([crops[index] for index in short], [contexts[index] for index in short])
+        found = dict(zip(short, seen, strict=True))
         for index, crop in enumerate(crops):
             if index not in found:
-                found[index] = self._by_windows(crop, _WINDOW)
-            elif len(found[index].places) > _FULL * self._max_length and aspect(crop) > 5:
-                found[index] = self._by_windows(crop, 0.6 * aspect(crop))
-        return [found[index] for index in range(len(crops))]
-
-    def _run(self, crops: Sequence[Array], stretch: float = 1) -> list[Evidence]:
-        """A doubtful crop is seen again, wider and in negative, and the surer reading stands."""
-        found, (least, most) = self._look(crops, stretch), _DOUBTFUL
-        chances = list(map(self.decoder.chance, found))
-        doubtful = [
-            i for i, item in enumerate(found) if item.places.size and least < chances[i] < most
+                found[index] = self._by_windows(crop, window, overlap)
+            elif self._is_full(found[index]) and aspect(crop) > 5:
+                found[index] = self._by_windows(crop, 0.6 * aspect(crop), 0.24 * aspect(crop))
+        return [
+            replace(item, text=self.in_alphabets([self.decoder.text(item)])[0])
+            for _, item in sorted(found.items())
         ]
-        again = self._look([255 - crops[index] for index in doubtful], 1.3 * stretch)
-        for index, item in zip(doubtful, again, strict=True):
-            if self.decoder.chance(item) > chances[index] and item.places.size:
+
+    def _is_full(self, prediction: Prediction) -> bool:
+        return not self.reads_lines and len(prediction.places) > _FULL * self._max_length
+
+    def _run(
+        self, crops: Sequence[Array], contexts: Sequence[str], stretch: float = 1
+    ) -> list[Prediction]:
+        """A doubtful word is seen again, wider and in negative, and the surer reading stands."""
+        found, (least, most) = self._look(crops, contexts, stretch), _DOUBTFUL
+        chances = {
+            index: chance
+            for index, item in enumerate(found)
+            if not self._is_line(self.sizing.width_for(aspect(crops[index])))
+            and item.places.size
+            and least < (chance := self.decoder.chance(item)) < most
+        }
+        negatives = [255 - crops[index] for index in chances]
+        again = self._look(negatives, [contexts[index] for index in chances], 1.3 * stretch)
+        for (index, chance), item in zip(chances.items(), again, strict=True):
+            if self.decoder.chance(item) > chance and item.places.size:
                 found[index] = item
         return found
 
-    def _look(self, crops: Sequence[Array], stretch: float) -> list[Evidence]:
-        sized = (
-            self.sizing.stack([c], self.sizing.width_for(stretch * aspect(c)))[0] for c in crops
-        )
-        found = []
-        for outputs in run_by_shape(self.runner, ({"images": image} for image in sized)):
-            first, *other = map(self.speller, decode.readings(outputs, self._by_ctc))
-            found.append(max(first, *other, key=self.decoder.chance) if other else first)
-        return found
+    def _is_line(self, width: int) -> bool:
+        return self.reads_lines and width > WORD_WIDTH
 
-    def _by_windows(self, crop: Array, window_aspect: float) -> Evidence:
+    def _look(
+        self, crops: Sequence[Array], contexts: Sequence[str], stretch: float
+    ) -> list[Prediction]:
+        widths = [self.sizing.width_for(stretch * aspect(crop)) for crop in crops]
+        sized = (self.sizing.stack([c], width)[0] for c, width in zip(crops, widths, strict=True))
+
+        def decoded(index: int, outputs: dict[str, Array]) -> Prediction:
+            options = decode.predictions(outputs, self._by_ctc, self._is_line(widths[index]))
+            first, *other = (self.speller(option, contexts[index]) for option in options)
+            return max(first, *other, key=self.decoder.chance) if other else first
+
+        return run_by_shape(self.runner, ({"images": image} for image in sized), decoded)
+
+    def _by_windows(self, crop: Array, window_aspect: float, overlap: float) -> Prediction:
         height, width = crop.shape[:2]
         window = min(width, max(round(window_aspect * height), width // 400))
-        count = math.ceil((width - window) / (window * (1 - _OVERLAP))) + 1
+        shared = window * overlap / window_aspect
+        count = math.ceil((width - shared) / (window - shared))
+        if self.reads_lines:  # no wider than they need be
+            window = math.ceil((width + (count - 1) * shared) / count)
         starts = np.linspace(0, width - window, count).round().astype(int)
-        seen = self._run([crop[:, start : start + window] for start in starts], _ROOMY)
+        parts = [crop[:, start : start + window] for start in starts]
+        seen = self._run(parts, [""] * count, 1 if self.reads_lines else _ROOMY)
         whole, *rest = (
             replace(item, places=(start + item.places * window) / width, attention=None)
             for start, item in zip(starts, seen, strict=True)

@@ -1,93 +1,134 @@
-"""Let known words settle the letters that the network is unsure of."""
+"""Keep each word to one alphabet, and let known words settle the letters that are in doubt."""
 
 import math
-import sys
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
 
 import numpy as np
 import regex
 
+from textkit import alphabets
+from textkit.alphabets import ALPHABET_OF_LANGUAGE, ALPHABETS
 from textkit.charset import Charset
-from textkit.errors import OptionError
 from textkit.images import Array
-from textkit.recognition.decode import Evidence
+from textkit.recognition.decode import Prediction
+from textkit.recognition.wordlists import LENGTHS, MOST_FAVOUR, has_list, known_words
 
 # Letters alone, but for punctuation round them: never a part of a code, a price or an address.
-_WORD = regex.compile(r"(?<=(?:^| )[\"'(¿¡]*)\p{L}{3,20}(?=(?:'s|'S)?[\"'.,:;!?)]*(?: |$))")
-_MOST = 200  # no word is favoured by more, so a letter with under 1/200 of the chance never wins
-_FACTOR = 55  # for a word that occurs once in a million; it goes with the root of the frequency
+_WORD = regex.compile(
+    r"(?<=(?:^| )[\"'(¿¡«„“‘]*)\p{L}+(?=(?:['’][sS])?[\"'.,:;!?)»“”’]*(?: |$))"
+)
 _HOPELESS = 4e-3  # a reading with less chance is seldom mended, and is the slowest to search for
-_RAREST = 720  # in centibels below 1: wordfreq's lists have a bucket of words for each
+_SURE = 1 - 1 / MOST_FAVOUR
+_UNEXPECTED = 0.1  # the prior of an alphabet that neither the line nor a hint speaks for
+_FIRST_LANGUAGE = {"CYRILLIC": "ru", "GREEK": "el"}
 
 
-@cache
-def _vocabulary(
-    languages: tuple[str, ...], alphabet: tuple[int, ...]
-) -> dict[int, tuple[Array, Array]]:
-    """By length: (length, words) indexes in the code points `alphabet`, and each word's factor."""
-    import wordfreq
+@dataclass(frozen=True)
+class _Alphabet:
+    admits: Array  # (classes,) whether a word in it may hold each class
+    letters: str  # its small letters; the first stands for all that is none of them
+    letter_of: Array  # (classes, letters) one-hot
 
-    words, factors = [], []
-    for rank, language in enumerate(languages):
-        lists = wordfreq.available_languages("small" if rank else "best")
-        if language not in lists:
-            raise OptionError(f"no words for {language!r}; there are: {', '.join(sorted(lists))}")
-        buckets = wordfreq.read_cBpack(lists[language])[:_RAREST]
-        words += [word for bucket in buckets for word in bucket]
-        # Words of the later languages count as a hundred times as rare.
-        per_million = 10 ** ((4 if rank else 6) - np.arange(len(buckets)) / 100)
-        factors.append(np.repeat(_FACTOR * per_million**0.5, list(map(len, buckets))))
-    lengths = np.fromiter(map(len, words), int, len(words))
-    index = np.zeros(sys.maxunicode + 1, np.uint16)
-    index[list(alphabet)] = np.arange(len(alphabet))
-    text = index[np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)]
-    starts, favour = lengths.cumsum() - lengths, np.concatenate(factors).clip(0, _MOST)
-    tables = {}
-    for length in range(3, 21):
-        chosen = np.flatnonzero(lengths == length)
-        tables[length] = text[starts[chosen] + np.arange(length)[:, None]], favour[chosen]
-    return tables
+    @classmethod
+    def of(cls, name: str, charset: Charset) -> "_Alphabet":
+        own = [alphabets.written_in(char, name) for char in charset.characters]
+        # A fine-tuned model may have further scripts, which are no rivals of these.
+        chars = [
+            twin or (char if alphabets.script_of(char) not in ALPHABETS else "")
+            for twin, char in zip(own, charset.characters, strict=True)
+        ]
+        small = [c.lower()[0].replace("ς", "σ") if c.isalpha() else "\0" for c in chars]
+        letters = "".join(sorted({"\0", *small}))
+        one_hot = np.eye(len(letters), dtype=np.float32)[[0, *map(letters.index, small)]]
+        one_hot[:, 0] = 0
+        return cls(np.array([True, *map(bool, chars)]), letters, one_hot)
 
 
 class Speller:
-    """Applies Bayes' rule, with a prior under which any string may occur, and words more often."""
+    """Applies Bayes' rule, with a prior under which any string may occur, and words more often.
 
-    def __init__(self, charset: Charset, languages: Sequence[str]) -> None:
-        self._charset, self._languages = charset, tuple(languages)
-        lower = [ord(c.lower()[0]) if c.isalpha() else 0 for c in charset.characters]
-        points, self._letter_of_class = np.unique([0, *lower], return_inverse=True)
-        self._by_letter = self._letter_of_class.argsort(kind="stable")
-        self._firsts = np.searchsorted(self._letter_of_class[self._by_letter], range(len(points)))
-        self._alphabet = tuple(points.tolist())
+    The first of `languages` is expected, as are `hints` and those whose own letters a line has.
+    """
 
-    def __call__(self, evidence: Evidence) -> Evidence:
-        if not self._languages:
-            return evidence
-        chances = evidence.probabilities.copy()
-        for word in _WORD.finditer(self._charset.decode(evidence.classes)):
-            chances[slice(*word.span())] *= self._gains(chances[slice(*word.span())])
-        return replace(evidence, probabilities=chances)
+    def __init__(self, charset: Charset, languages: Sequence[str], hints: Sequence[str] = ()):
+        self._charset, self._languages, self._hints = charset, tuple(languages), tuple(hints)
+        scripts = set(map(alphabets.script_of, charset.characters))
+        names = [name for name in ALPHABETS if name in scripts] or ["LATIN"]
+        self._alphabets = {name: _Alphabet.of(name, charset) for name in names}
 
-    def _gains(self, chances: Array) -> Array:
-        """For one word's (letters, classes) probabilities, each one's posterior over itself."""
-        letters = np.add.reduceat(chances[:, self._by_letter], self._firsts, 1)
-        letters[:, 0] = 0  # letter 0 stands for all that is not a letter of this model
-        if not _HOPELESS < math.prod(letters.max(1).tolist()) < 1 - 1 / _MOST:
-            return np.ones_like(chances)
-        words, favour = _vocabulary(self._languages, self._alphabet)[len(letters)]
+    def __call__(self, prediction: Prediction, context: str = "") -> Prediction:
+        """`context` is the line that the crop was cut from."""
+        text = self._charset.decode(prediction.classes.tolist())
+        doubts = np.append(0, prediction.probabilities.max(1, initial=0) < _SURE).cumsum().tolist()
+        runs = [
+            run
+            for run in alphabets.LETTER_RUN.finditer(text)
+            if doubts[run.end()] > doubts[run.start()] or not alphabets.fitting(run[0])
+        ]
+        if not runs:
+            return prediction
+        chances, words = prediction.probabilities.copy(), {w.span() for w in _WORD.finditer(text)}
+        context = context or text
+        shown = alphabets.letters_shown(context)
+        for run in runs:
+            if len(run[0]) > 2 or alphabets.fitting(run[0]):  # kΩ has two alphabets, and is right
+                part = chances[slice(*run.span())]
+                others = shown - alphabets.letters_shown(run[0])
+                part[:] = self._settled(part, run.span() in words, others, context)
+        return replace(prediction, probabilities=chances)
+
+    def _settled(self, chances: Array, is_word: bool, others: Counter[str], context: str) -> Array:
+        """The posterior of one run of letters, given the alphabets of the line's `others`."""
+        hinted = {"LATIN", *map(ALPHABET_OF_LANGUAGE.get, self._hints)}
+        options = []
+        for name, alphabet in self._alphabets.items():
+            admitted = chances * alphabet.admits
+            mass = admitted.sum(1, keepdims=True)
+            prior = (1 if name in hinted else _UNEXPECTED) + 4 * others[name] / (others.total() + 4)
+            options.append((prior * math.prod(mass.ravel().tolist()), name, admitted, mass))
+        least, results = 0.05 * max(option[0] for option in options), []
+        for weight, name, admitted, mass in options:
+            if weight >= least:
+                given, favour = admitted / np.maximum(mass, 1e-30), 1.0
+                if is_word:
+                    given, favour = self._with_known_words(given, name, context)
+                # A letter that the network gave hardly a chance stays doubtful.
+                results.append((weight * favour, given * np.minimum(mass / 0.2, 1) ** 0.5))
+        return max(results, key=lambda result: result[0])[1]
+
+    def _expected(self, name: str, context: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """An alphabet's usual languages, and its rare ones."""
+        usual = [*self._languages[:1], *filter(has_list, self._hints)]
+        if self._languages:
+            usual += [*_FIRST_LANGUAGE.values(), *alphabets.languages_shown(context)]
+
+        def own(languages: Sequence[str]) -> tuple[str, ...]:
+            chosen = {code for code in languages if ALPHABET_OF_LANGUAGE.get(code, name) == name}
+            return tuple(sorted(chosen))
+
+        return own(usual), own([code for code in self._languages if code not in usual])
+
+    def _with_known_words(self, chances: Array, name: str, context: str) -> tuple[Array, float]:
+        """The posterior of (letters, classes) probabilities, and the factor on their total."""
+        alphabet, languages = self._alphabets[name], self._expected(name, context)
+        letters = chances @ alphabet.letter_of
+        best = math.prod(letters.max(1).tolist())
+        if best < _HOPELESS or len(letters) not in LENGTHS or not any(languages):
+            return chances, 1.0
+        words, favour = known_words(*languages, alphabet.letters, len(letters))
         # A word drops out once it trails the best letters by more than any favour could make up.
         relative = letters / letters.max(1, keepdims=True)
         surest, *others = relative.sum(1).argsort().tolist()
-        kept = np.flatnonzero((relative[surest] > 1 / _MOST).take(words[surest]))
+        kept = np.flatnonzero((relative[surest] > 1 / MOST_FAVOUR).take(words[surest]))
         share = relative[surest].take(words[surest].take(kept))
         for place in others:
             share = share * relative[place].take(words[place].take(kept))
-            kept, share = kept[close := share > 1 / _MOST], share[close]
+            kept, share = kept[close := share > 1 / MOST_FAVOUR], share[close]
         places, spelt = np.arange(len(letters))[:, None], words[:, kept]
         weights = favour[kept] * letters[places, spelt].prod(0)
-        added = np.zeros(letters.shape)
+        added = np.zeros(letters.shape, np.float32)
         np.add.at(added, (places, spelt), weights)
-        gains = (1 + added / np.maximum(letters, 1e-12)) / (1 + weights.sum())
-        return np.asarray(gains[:, self._letter_of_class])
+        gains = 1 + (added / np.maximum(letters, 1e-12)) @ alphabet.letter_of.T
+        return chances * gains / (1 + weights.sum()), float(1 + weights.sum())

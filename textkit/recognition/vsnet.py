@@ -27,9 +27,12 @@ from textkit.recognition.branches import (
     index_code,
 )
 from textkit.recognition.network import RecognitionNetwork
+from textkit.recognition.prepare import WORD_WIDTH
 from textkit.registry import lookup, register
 
 LOSS_WEIGHTS = {"visual": 1.0, "semantic": 0.5, "fused": 1.0}
+_CODED_COLUMNS = 40  # of a line; those beyond share one position code, so any length will do
+_SLOPES = 0.2, 0.05  # by how much a column of distance lowers the first and the last head's scores
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class VSNetConfig:
     masking: float = 0.5  # the share of training words that have a character masked
     fusion: str = "gated"
     counting: bool = False  # see `Counter`
+    reach: int = 0  # the columns each way that a cell attends to, for lines; 0 is all, for words
 
 
 class Counter(nn.Module):
@@ -88,7 +92,9 @@ class Encoder(nn.Module):
     def __init__(self, config: VSNetConfig) -> None:
         super().__init__()
         width = config.encoder_channels
-        self.unfold = config.unfold
+        self.unfold, self.reach = config.unfold, config.reach
+        slopes = _SLOPES[0] * (_SLOPES[1] / _SLOPES[0]) ** torch.linspace(0, 1, config.heads)
+        self.slopes = nn.Buffer(slopes[:, None, None], persistent=False)
         self.backbone = create_backbone(config.backbone)
         self.laterals = nn.ModuleList(
             nn.Identity() if depth == width else nn.Conv2d(depth, width, 1)
@@ -107,11 +113,19 @@ class Encoder(nn.Module):
         *finer, merged = (lateral(map_) for lateral, map_ in zip(self.laterals, maps, strict=True))
         for level in reversed(finer):
             merged = level + resized_like(merged, level)
-        cells = to_cells(merged) + self.place(grid_sinusoids(merged, CODE))
+        position = grid_sinusoids(merged, CODE, _CODED_COLUMNS if self.reach else None)
+        cells = to_cells(merged) + self.place(position)
+        bias = self._fading(merged) if self.reach else None
         for layer in self.layers:
-            cells, _ = layer(cells)
+            cells, _ = layer(cells, bias=bias)
         features = to_map(self.project(self.norm(cells)), merged.shape[2])
         return torch.cat(features.chunk(self.unfold, 1), 2)
+
+    def _fading(self, features: Tensor) -> Tensor:
+        """(heads, N, N): an attention bias that falls with distance, as in ALiBi."""
+        columns = torch.ones_like(features[0, 0], dtype=torch.float32).cumsum(1).flatten()
+        apart = (columns[:, None] - columns).abs()
+        return -self.slopes * apart.masked_fill(apart > self.reach, 1000)
 
 
 class VSNet(RecognitionNetwork):
@@ -119,8 +133,11 @@ class VSNet(RecognitionNetwork):
         super().__init__()
         if not config.visual and not config.semantic:
             raise OptionError("VSNet needs its visual branch, its semantic branch, or both")
+        if config.reach and not config.counting:
+            raise OptionError("VSNet reads lines with its CTC head, so `reach` needs `counting`")
         self.config = config
         self.max_length = config.max_length
+        self.reads_lines = bool(config.reach)
         channels, heads, width = config.channels, config.heads, config.attention_width
         self.encoder = Encoder(config)
         self.counter = Counter(channels, config.classes) if config.counting else None
@@ -139,68 +156,79 @@ class VSNet(RecognitionNetwork):
             self.fusion = lookup("fusion", config.fusion)(channels)
             self.classifiers["fused"] = nn.Linear(channels, config.classes)
 
-    def forward(self, images: Tensor, steps: int | None = None) -> dict[str, Tensor]:
-        """`steps` stops after the first so many characters, which do not depend on the rest."""
-        cells, position, rows, frames = self._encode(images)
-        indexes = torch.arange(steps or self.max_length + 1, device=images.device)
-        features, attention = self._read(cells, position, indexes, rows)
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        cells, frames = self._encode(images)
+        rows, width = cells.shape[2], images.shape[3]
+        if self.reads_lines:  # a graph has no "if": of a long line, the branches get four columns
+            cells = cells[..., : 4 + (width <= WORD_WIDTH) * width]
+        indexes = torch.arange(self.max_length + 1, device=images.device)
+        features, attention = self._read(cells, indexes)
         last = list(features)[-1]
         first = next(iter(attention.values()))  # (B, T, N)
         return {
             "logits": self.classifiers[last](features[last]),
             "attention": first.reshape(first.shape[0], first.shape[1], rows, -1),
-        } | ({} if frames is None else {"frames": frames})
+        } | ({} if frames is None else {"frames": frames.log_softmax(-1)})
 
     def branch_logits(self, images: Tensor) -> dict[str, Tensor]:
         """What the visual, the semantic and the fused features each read."""
-        cells, position, rows, _ = self._encode(images)
         indexes = torch.arange(self.max_length + 1, device=images.device)
-        features, _ = self._read(cells, position, indexes, rows)
+        features, _ = self._read(self._encode(images)[0], indexes)
         return {name: self.classifiers[name](value) for name, value in features.items()}
 
-    def losses(self, images: Tensor, targets: Tensor) -> dict[str, Tensor]:
-        cells, position, rows, frames = self._encode(images)
-        indexes = torch.arange(targets.shape[1], device=images.device)
+    def losses(
+        self, images: Tensor, targets: Tensor, caseless: loss.Caseless = loss.CASED
+    ) -> dict[str, Tensor]:
+        cells, frames = self._encode(images)
+        if frames is None:
+            return self._branch_losses(cells, targets, caseless)
+        frames = caseless(frames)
+        parts = {"ctc": 2 * loss.ctc_loss(frames, targets)}
+        if self.reads_lines and images.shape[3] > WORD_WIDTH:
+            return parts
+        places = loss.alignment(frames, targets)[:, : self.max_length + 1]
+        targets = targets[:, : self.max_length + 1]
+        return parts | self._branch_losses(cells, targets, caseless, places)
+
+    def _branch_losses(
+        self, cells: Tensor, targets: Tensor, caseless: loss.Caseless, places: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        """`places` is CTC's (B, T, N) alignment, which guides the attention."""
+        indexes = torch.arange(targets.shape[1], device=cells.device)
         mask = None
         if self.mask:
             lengths = loss.lengths_of(targets)
-            hidden = (torch.rand(len(targets), device=images.device) * lengths).long()
-            mask_logits = self.mask(cells.detach(), hidden)
-            chosen = torch.rand(len(targets), device=images.device) < self.config.masking
+            hidden = (torch.rand(len(targets), device=cells.device) * lengths).long()
+            mask_logits = self.mask(to_cells(cells).detach(), hidden)
+            chosen = torch.rand(len(targets), device=cells.device) < self.config.masking
             # Detached, or the reading losses would teach the mask to hide nothing.
             mask = mask_logits.detach().sigmoid() * (chosen & (lengths > 1))[:, None]
-        features, attention = self._read(cells, position, indexes, rows, mask)
-        parts = {
-            name: LOSS_WEIGHTS[name] * loss.character_loss(self.classifiers[name](value), targets)
-            for name, value in features.items()
-        }
+        features, attention = self._read(cells, indexes, mask)
+        parts = {}
+        for name, value in features.items():
+            logits = caseless(self.classifiers[name](value))
+            parts[name] = LOSS_WEIGHTS[name] * loss.character_loss(logits, targets)
         if self.mask:
-            words = torch.arange(len(targets), device=images.device)
-            seen = next(iter(attention.values())).detach()[words, hidden]
-            parts["mask"] = F.binary_cross_entropy_with_logits(mask_logits, _spread(seen, rows))
-        if frames is not None:
-            parts["ctc"] = 2 * loss.ctc_loss(frames, targets)
-            places = loss.alignment(frames, targets)
+            words = torch.arange(len(targets), device=cells.device)
+            seen = _spread(next(iter(attention.values())).detach()[words, hidden], cells.shape[2])
+            parts["mask"] = F.binary_cross_entropy_with_logits(mask_logits, seen)
+        if places is not None:
             for name, weights in attention.items():
                 parts[f"{name}_guidance"] = 0.1 * loss.guidance_loss(weights, places, targets)
         return parts
 
-    def _encode(self, images: Tensor) -> tuple[Tensor, Tensor, int, Tensor | None]:
-        """The (B, N, C) cells, their position code, the rows of them, and the counter's logits."""
+    def _encode(self, images: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The (B, C, rows, columns) map V_h, and the CTC head's (B, N, classes) logits."""
         features = self.encoder(images)
-        cells, frames = to_cells(features), None
-        if self.counter:
-            cells, frames = self.counter(cells)
-        return cells, grid_sinusoids(features, CODE), features.shape[2], frames
+        if not self.counter:
+            return features, None
+        cells, frames = self.counter(to_cells(features))
+        return to_map(cells, features.shape[2]), frames
 
     def _read(
-        self,
-        cells: Tensor,
-        position: Tensor,
-        indexes: Tensor,
-        rows: int,
-        mask: Tensor | None = None,
+        self, encoded: Tensor, indexes: Tensor, mask: Tensor | None = None
     ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        cells, position, rows = to_cells(encoded), grid_sinusoids(encoded, CODE), encoded.shape[2]
         features, attention = {}, {}
         if self.visual:
             features["visual"], attention["visual"] = self.visual(cells, position, indexes, rows)

@@ -11,7 +11,7 @@ from textkit.errors import ModelError
 
 ModelName: TypeAlias = str | os.PathLike[str]
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks only the arguments for lines, whose defaults are for words
 CONFIG, WEIGHTS, GRAPH = "config.json", "model.safetensors", "model.onnx"
 SHIPPED = Path(__file__).parent.parent / "pretrained"
 _HUB = "hf-hub:"

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -48,8 +48,15 @@ def open_runner(folder: Path, device: str, threads: int | None) -> Runner:
         raise OptionError(f"cannot use device {device!r}: {str(error).splitlines()[0]}") from error
 
 
-def run_by_shape(runner: Runner, samples: Iterable[dict[str, Array]]) -> list[dict[str, Array]]:
-    """Run single samples in batches of equal image size. The outputs come in the same order."""
+def run_by_shape(
+    runner: Runner,
+    samples: Iterable[dict[str, Array]],
+    finish: Callable[[int, dict[str, Array]], Any] = lambda index, outputs: outputs,
+) -> list[Any]:
+    """Run single samples in batches of equal image size. The results come in the same order.
+
+    `finish` reduces each sample's outputs as they come, so that they are not all held at once.
+    """
     groups: dict[tuple[int, ...], list[tuple[int, dict[str, Array]]]] = {}
     for index, sample in enumerate(samples):
         groups.setdefault(sample["images"].shape, []).append((index, sample))
@@ -60,7 +67,7 @@ def run_by_shape(runner: Runner, samples: Iterable[dict[str, Array]]) -> list[di
             indexes, batch = zip(*group[start : start + size], strict=True)
             outputs = runner(**{name: np.stack([s[name] for s in batch]) for name in batch[0]})
             for row, index in enumerate(indexes):
-                results[index] = {name: value[row] for name, value in outputs.items()}
+                results[index] = finish(index, {name: value[row] for name, value in outputs.items()})
     return [results[index] for index in range(len(results))]
 
 

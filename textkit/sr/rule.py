@@ -14,6 +14,3 @@ class Rule:
 
     def tries(self, height: int, confidence: float) -> bool:
         return height <= self.max_height and self.least <= confidence < self.most
-
-    def keeps(self, before: float, after: float) -> bool:
-        return after > before + self.margin

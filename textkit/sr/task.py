@@ -54,7 +54,7 @@ class PairBatches:
     def priors(self, low: Sequence[Array]) -> Array | None:
         if not self.recognizer:
             return None
-        return np.stack(priors_of(self.recognizer.examine(low), self.recognizer, self.steps))
+        return np.stack(priors_of(self.recognizer.predict(low), self.recognizer, self.steps))
 
     def _pair(self, rng: Random) -> Pair:
         if self.maker and (not self.real.pools or rng.random() < self.config.synthetic):

@@ -80,4 +80,4 @@ class Upscaler(Stage):
         return load_recognizer(folder, *self._placement)
 
     def _priors(self, crops: Sequence[Array]) -> list[Array]:
-        return priors_of(self._recognizer.examine(crops), self._recognizer, self.prior_steps)
+        return priors_of(self._recognizer.predict(crops), self._recognizer, self.prior_steps)

@@ -5,13 +5,24 @@ defaults:
 model:
   arguments:
     pretrained: true  # ImageNet weights, which timm downloads
+task:
+  tile: 256
+optim:
+  lr: 3.0e-4
+  head_rate: 6.0
+  backbone_rate: 0.6
+  decay: 0.85
 data:
   root: data
-  cache_mb: 5000
+  cache_mb: 8000
+  synthetic: 0.28
+  batch_size: 24
   train:
     - {path: "${data.root}/photos/icdar2015/train", weight: 60}
     - {path: "${data.root}/photos/total_text/train", weight: 34}
     - {path: "${data.root}/photos/born_digital/train", weight: 6}
+    - {path: "${data.root}/pages/sroie/train", weight: 20}
+    - {path: "${data.root}/pages/tapus/train", weight: 3}
   val:
     - ${data.root}/photos/icdar2015/val
     - ${data.root}/photos/total_text/val

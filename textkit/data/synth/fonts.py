@@ -8,7 +8,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from pathlib import Path
 from random import Random
@@ -22,7 +22,7 @@ from PIL import Image, ImageDraw, ImageFont
 from textkit.errors import OptionError
 from textkit.images import Array
 
-EM = 48  # glyphs are drawn once, at this size in pixels
+EM = 48  # glyphs are drawn once, at this size in pixels, unless a screen's hinting is wanted
 Split = Literal["train", "val", "all"]
 
 _SUFFIXES = {".ttf", ".otf", ".ttc", ".woff"}
@@ -45,6 +45,23 @@ _EVERYDAY = re.compile(
     re.IGNORECASE,
 )
 _SEGMENTED = {"DSEG7": string.digits + " .:-", "DSEG14": string.digits + string.ascii_uppercase}
+# Web fonts come as a file for each range of characters, with the range in its name.
+_RANGE = re.compile(r"-(latin-ext|vietnamese|cyrillic|greek)(?=-\d00-)")
+_ROLES = {
+    "text": _EVERYDAY.pattern
+    + r"|noto s|dejavu|verana|cantarell|clear sans|caladea|charis|libertine$|garamond|baskerv"
+    r"|old ?standard|cmu (serif|sans)|c059|p052|bookman|gelasio|merriweather|literata|lora$|caslon"
+    r"|source serif|plex|pt serif|crimson|spectral|bodoni|be vietnam|nunito|mulish|freeserif|didot",
+    "mono": r"mono(?!ton|fett|makh| display)|courier|cursor|cousine|code$|code pro|hack$|inconsol"
+    r"|typewriter|special elite|terminus|anonymous|ocr|3270|vt323|lekton",
+    "plate": r"roadgeek|din\b|barlow cond|oswald|bebas|antonio|condensed|narrow|league gothic|teko"
+    r"|routed|fjalla|khand|overpass|national park|benchnine|big shoulders|share tech|b612|rajdhani",
+    "passport": r"ocr ?-?b",
+    "foreign": r"arabic|hebrew|devanagari|thai|tamil|bengali|georgian|armenian|cjk|wenquan|ukai"
+    r"|nanum|freeserif",
+    "segments": r"dseg7",
+    "dots": r"doto|dotgothic|press start|vt323|terminus|silkscreen",
+}
 _STYLE = re.compile(
     r"\s+(thin|(extra|ultra|semi|demi) ?\w+|light|medium|bold|black|heavy|\d+pt)\b.*", re.IGNORECASE
 )
@@ -61,37 +78,31 @@ class Glyph:
 
 
 class Font:
-    """One face. With no path it is the face that Pillow carries."""
+    """One face. With no path it is the face that Pillow carries.
 
-    def __init__(self, path: Path | None) -> None:
-        self.path = path
-        self._glyphs: dict[str, Glyph] = {}
+    `ranges` are files of the same face with further characters.
+    """
+
+    def __init__(self, path: Path | None, ranges: tuple[Path, ...] = ()) -> None:
+        self.path, self.ranges = path, ranges
+        self._glyphs: dict[tuple[str, int], Glyph] = {}
         self.family = _STYLE.sub("", self.sized(EM).getname()[0] or "")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Font, (self.path,)
+        return Font, (self.path, self.ranges)
 
     def sized(self, size: float) -> ImageFont.FreeTypeFont:
-        if self.path:
-            return ImageFont.truetype(self.path, size, layout_engine=ImageFont.Layout.BASIC)
-        face = ImageFont.load_default(size)
-        assert isinstance(face, ImageFont.FreeTypeFont)
-        return face
+        return _face(self.path, size)
 
     def can_draw(self, text: str) -> bool:
-        return self._characters.issuperset(text) and all(
+        return all(char in self._files for char in text) and all(
             char == " " or self.glyph(char).mask.size for char in text
         )
 
-    def glyph(self, char: str) -> Glyph:
-        if char not in self._glyphs:
-            canvas = Image.new("L", (4 * EM, 3 * EM))
-            ImageDraw.Draw(canvas).text((EM, 2 * EM), char, 255, self._face, anchor="ls")
-            box = canvas.getbbox() or (EM, 2 * EM, EM, 2 * EM)
-            mask = np.asarray(canvas)[box[1] : box[3], box[0] : box[2]].copy()
-            advance = max(self._face.getlength(char), 0.22 * EM if char == " " else 0)
-            self._glyphs[char] = Glyph(mask, box[0] - EM, box[1] - 2 * EM, advance)
-        return self._glyphs[char]
+    def glyph(self, char: str, size: int = EM) -> Glyph:
+        if (char, size) not in self._glyphs:
+            self._glyphs[char, size] = drawn(char, _face(self._files.get(char, self.path), size))
+        return self._glyphs[char, size]
 
     @cached_property
     def is_joined(self) -> bool:
@@ -100,34 +111,52 @@ class Font:
         return sum(g.left + g.mask.shape[1] >= g.advance + 1.5 for g in glyphs) >= 5
 
     @cached_property
-    def _face(self) -> ImageFont.FreeTypeFont:
-        return self.sized(EM)
-
-    @cached_property
-    def _characters(self) -> frozenset[str]:
+    def _files(self) -> dict[str, Path | None]:
+        """Each character that the face can draw, and the file that has it."""
         for prefix, legible in _SEGMENTED.items():
             if self.family.startswith(prefix):
-                return frozenset(legible)
-        logging.getLogger("fontTools").setLevel(logging.ERROR)
-        file = self.path or io.BytesIO(self._face.font_bytes)
-        try:
-            with TTFont(file, fontNumber=0, lazy=True) as tables:
-                mapped = {chr(code) for code in tables.getBestCmap() or ()}
-        except TTLibError:
-            return frozenset()
-        if mapped.issuperset("abdeghnrABDEGHNR") and self._draws_capitals_only():
-            mapped = {char for char in mapped if not char.islower()}
-        return frozenset(mapped)
+                return dict.fromkeys(legible, self.path)
+        files = {char: path for path in (*self.ranges, self.path) for char in _mapped(path)}
+        if all(char in files for char in "abdeghnrABDEGHNR") and self._draws_capitals_only():
+            return {char: path for char, path in files.items() if not char.islower()}
+        return files
 
     def _draws_capitals_only(self) -> bool:
-        def shape(char: str) -> Array:
-            small = cv2.resize(self.glyph(char).mask, (12, 12), interpolation=cv2.INTER_AREA)
-            return np.append(small, 0)  # so that even a solid block varies
-
-        if not all(self.glyph(char).mask.size for char in "abdeghnrABDEGHNR"):
+        masks = [drawn(char, self.sized(EM)).mask for char in "abdeghnrABDEGHNR"]
+        if not all(mask.size for mask in masks):
             return False
-        alike = [np.corrcoef(shape(char), shape(char.upper()))[0, 1] for char in "abdeghnr"]
+        # With a zero added, even a solid block varies.
+        shapes = [np.append(cv2.resize(m, (12, 12), interpolation=cv2.INTER_AREA), 0) for m in masks]
+        alike = [np.corrcoef(*pair)[0, 1] for pair in zip(shapes[:8], shapes[8:], strict=True)]
         return bool(np.median(alike) > 0.75)
+
+
+@lru_cache(maxsize=12000)
+def _face(path: Path | None, size: float) -> ImageFont.FreeTypeFont:
+    if path:
+        return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)
+    face = ImageFont.load_default(size)
+    assert isinstance(face, ImageFont.FreeTypeFont)
+    return face
+
+
+def _mapped(path: Path | None) -> list[str]:
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    try:
+        with TTFont(path or io.BytesIO(_face(None, EM).font_bytes), fontNumber=0, lazy=True) as font:
+            return list(map(chr, font.getBestCmap() or ()))
+    except TTLibError:
+        return []
+
+
+def drawn(text: str, face: ImageFont.FreeTypeFont) -> Glyph:
+    """A character, or a whole word that must be shaped, as one glyph."""
+    left, top, right, bottom = map(int, face.getbbox(text, anchor="ls"))
+    canvas = Image.new("L", (right - left, bottom - top))
+    ImageDraw.Draw(canvas).text((-left, -top), text, 255, face, anchor="ls")
+    x, y, x_end, y_end = canvas.getbbox() or (0, 0, 0, 0)
+    advance = max(face.getlength(text), 0.22 * face.size if text == " " else 0)
+    return Glyph(np.asarray(canvas)[y:y_end, x:x_end].copy(), left + x, top + y, advance)
 
 
 class FontBook:
@@ -137,31 +166,46 @@ class FontBook:
     """
 
     def __init__(self, paths: Iterable[str | Path] = (), split: Split = "all") -> None:
-        given = [Path(path).expanduser() for path in paths]
+        given = list(paths)
         families = defaultdict(list)
-        for font in _find(given or [Path(path).expanduser() for path in _INSTALLED]):
+        for font in _faces(font_files(given)):
             families[font.family].append(font)
         if given and not families:
             raise OptionError(f"no usable font in {', '.join(map(str, given))}")
         families = families or defaultdict(list, default=[Font(None)])
         chosen = [name for name in families if split in ("all", _split_of(name))] or list(families)
         self.fonts = [font for name in chosen for font in families[name]]
-        self._weights = list(
-            accumulate(_weight(font) / len(families[font.family] or [0]) for font in self.fonts)
-        )
+        self._shares = [_weight(font) / len(families[font.family] or [0]) for font in self.fonts]
+        self._pools: dict[str | None, tuple[list[Font], list[float]]] = {}
 
-    def choose(self, rng: Random, text: str, everyday: bool = False) -> Font | None:
-        """A random font that has every glyph of `text`, if there is one."""
+    def has(self, role: str) -> bool:
+        return bool(self._pool(role)[0])
+
+    def choose(self, rng: Random, text: str, role: str | None = None) -> Font | None:
+        """A random font that has every glyph of `text`, if there is one.
+
+        It suits the `role`, such as "text" or "mono", if any such font will do.
+        """
         capitals = sum(map(str.isupper, text)) > 2
-        fonts = rng.choices(self.fonts, cum_weights=self._weights, k=12)
-        if everyday:
-            fonts.sort(key=lambda font: not _EVERYDAY.search(font.family))
-        for font in fonts:
-            # Nobody sets a joined hand in capitals.
-            if font.can_draw(text) and not (capitals and font.is_joined and rng.random() < 0.9):
-                return font
+        for fonts, weights in filter(all, (self._pool(role), self._pool(None))):
+            for font in rng.choices(fonts, cum_weights=weights, k=40):
+                # Nobody sets a joined hand in capitals.
+                if font.can_draw(text) and not (capitals and font.is_joined and rng.random() < 0.9):
+                    return font
         shuffled = rng.sample(self.fonts, len(self.fonts))
         return next((font for font in shuffled if font.can_draw(text)), None)
+
+    def _pool(self, role: str | None) -> tuple[list[Font], list[float]]:
+        if role not in self._pools:
+            suits = re.compile(_ROLES[role] if role else "", re.IGNORECASE).search
+            # Within a role, everyday faces are less favoured.
+            pairs = [
+                (font, share / 4 if role and _EVERYDAY.search(font.family) else share)
+                for font, share in zip(self.fonts, self._shares, strict=True)
+                if suits(font.family)
+            ]
+            self._pools[role] = [f for f, _ in pairs], list(accumulate(s for _, s in pairs))
+        return self._pools[role]
 
 
 def _weight(font: Font) -> float:
@@ -176,11 +220,20 @@ def _split_of(family: str) -> Split:
     return "val" if held_out and not _EVERYDAY.search(family) and "DSEG" not in family else "train"
 
 
-def _find(roots: list[Path]) -> Iterable[Font]:
-    for root in roots:
-        for path in [root] if root.is_file() else sorted(root.rglob("*")):
-            if path.suffix.lower() in _SUFFIXES and not _PICTORIAL.search(path.name):
-                try:
-                    yield Font(path)
-                except OSError:  # damaged, or a bitmap font that has no such size
-                    continue
+def font_files(paths: Iterable[str | Path] = ()) -> list[Path]:
+    """The font files under some folders, by default the installed ones."""
+    roots = [Path(path).expanduser() for path in list(paths) or _INSTALLED]
+    found = (path for r in roots for path in ([r] if r.is_file() else sorted(r.rglob("*"))))
+    return [p for p in found if p.suffix.lower() in _SUFFIXES and not _PICTORIAL.search(p.name)]
+
+
+def _faces(files: list[Path]) -> Iterable[Font]:
+    groups = defaultdict(list)
+    for path in files:
+        groups[path.with_name(_RANGE.sub("-latin", path.name))].append(path)
+    for main, group in groups.items():
+        first, *ranges = sorted(group, key=lambda path: path != main)
+        try:
+            yield Font(first, tuple(ranges))
+        except OSError:  # damaged, or a bitmap font that has no such size
+            continue

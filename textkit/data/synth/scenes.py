@@ -7,12 +7,11 @@ from random import Random
 import cv2
 import numpy as np
 import shapely
-from PIL import Image, ImageDraw
 
 from textkit import geometry
 from textkit.data import augment
-from textkit.data.samples import Annotation
-from textkit.data.synth import paint
+from textkit.data.samples import UNREADABLE, Annotation
+from textkit.data.synth import devices, pages, paint, unusual
 from textkit.data.synth.fonts import EM
 from textkit.data.synth.typeset import (
     MARGIN,
@@ -27,7 +26,8 @@ from textkit.data.synth.words import WordMaker
 from textkit.images import Array
 
 Labelled = tuple[Array, list[Annotation]]
-_SLACK = (0.06, 0.06, 0.06, 0.06)  # people draw boxes a little outside the letters
+_SPECIAL = {devices.plate: 9, devices.display: 3, devices.dot_matrix: 3}
+_SPECIAL |= {unusual.stacked: 3, unusual.foreign: 3}
 
 
 @dataclass
@@ -35,9 +35,8 @@ class SceneMaker:
     words: WordMaker
 
     def scene(self, rng: Random, width: int, height: int) -> Labelled:
-        if rng.random() < 0.3:
-            image, labels = self.page(rng, width, height)
-            return (augment.noisy(image, rng) if rng.random() < 0.4 else image), labels
+        if rng.random() < 0.6:
+            return self.page(rng, width, height)
         if rng.random() < 0.12:  # a close view
             image, labels = self.signs(rng, width, height, 1, heights=(60, 150))
         else:
@@ -69,8 +68,10 @@ class SceneMaker:
             if not count:
                 break
             bend = rng.random() < 0.18 if curved is None else curved
-            mask, words = self._curved_sign(rng) if bend else self._straight_sign(rng)
-            turn = rng.uniform(-math.pi, math.pi) if rng.random() < 0.2 else rng.gauss(0, 0.1)
+            special = self._special_sign(rng) if curved is None and rng.random() < 0.35 else None
+            mask, words = special or (self._curved_sign if bend else self._straight_sign)(rng)
+            is_free = not special and rng.random() < 0.2
+            turn = rng.uniform(-math.pi, math.pi) if is_free else rng.gauss(0, 0.1)
             frame = geometry.rectangle(0, 0, *mask.shape[::-1])
             size = math.exp(rng.uniform(*map(math.log, heights)))
             view = _placement(frame, turn if angle is None else angle, size, width, height, rng)
@@ -80,38 +81,13 @@ class SceneMaker:
             if not taken.intersects(shape):
                 taken, count = taken.union(shape), count - 1
                 self._hang(picture, mask, view, rng)
-                labels += [Annotation(geometry.transform(w.polygon, view), w.text) for w in words]
+                labels += [word.moved(view) for word in words]
         return augment.to_bytes(
             augment.lit(picture, rng) if rng.random() < 0.3 else picture
         ), labels
 
-    def page(self, rng: Random, width: int, height: int, size: int | None = None) -> Labelled:
-        """Running text as a screen draws it, in a font of `size` pixels."""
-        size = size or round(math.exp(rng.uniform(math.log(11), math.log(36))))
-        _, font = self.words.phrase(rng)
-        face, texts, labels = font.sized(size), self.words.texts, []
-        paper = np.array([rng.randint(235, 255)] * 3) if rng.random() < 0.6 else paint.colour(rng)
-        ink = tuple(paint.contrasting(rng, paper, 110).astype(int).tolist())
-        image = Image.new("RGB", (width, height), tuple(paper.astype(int).tolist()))
-        pen, indent = ImageDraw.Draw(image), rng.randint(4, 30)
-        space = max(face.getlength(" "), 0.24 * size) * rng.uniform(1, 1.3)
-        for y in range(
-            size + rng.randint(2, 20), height - size // 2, round(size * rng.uniform(1.25, 2))
-        ):
-            x, end = float(indent), width * (rng.random() if rng.random() < 0.25 else 1)
-            for _ in range(width):
-                is_address = not texts.words and rng.random() < 0.03
-                text = texts.address(rng) if is_address else texts.prose(rng)
-                if not font.can_draw(text):
-                    continue
-                left, top, right, bottom = pen.textbbox((x, y), text, face, "ls")
-                if right > end - 3:
-                    break
-                pen.text((x, y), text, ink, face, "ls")
-                box = geometry.rectangle(left, min(top, y - 0.7 * size), right, max(bottom, y))
-                labels.append(Annotation(geometry.padded(box, *_SLACK), text))
-                x += face.getlength(text) + space
-        return np.array(image), labels
+    def page(self, rng: Random, width: int, height: int) -> Labelled:
+        return pages.page(self.words.fonts, self.words.texts, width, height, rng)
 
     def _backdrop(self, rng: Random, width: int, height: int) -> Array:
         grounds = self.words.grounds
@@ -122,11 +98,29 @@ class SceneMaker:
             picture[y : y + rows, x : x + columns] = grounds.clutter(rng, columns, rows)
         return picture
 
+    def _special_sign(self, rng: Random) -> tuple[Array, list[Annotation]] | None:
+        make = rng.choices(list(_SPECIAL), list(_SPECIAL.values()))[0]
+        if self.words.texts.words or not (made := make(self.words.fonts, self.words.texts, rng)):
+            return None
+        ink, text = made
+        labels = [Annotation(geometry.padded(ink.outline, *pages.SLACK), text)]
+        if make is unusual.stacked:
+            upright = np.array([[0, -1, len(ink.mask)], [1, 0, 0]])
+            return np.ascontiguousarray(np.rot90(ink.mask, -1)), [labels[0].moved(upright)]
+        if make is not devices.plate:
+            return ink.mask, labels
+        # The board ends at the plate's frame, and its small print is left unjudged.
+        (left, top), (right, bottom) = ink.outline[[0, 2]].tolist()
+        strips = (top - 20, top - 3), (bottom + 3, bottom + 20)
+        labels += [Annotation(geometry.rectangle(left, a, right, b), UNREADABLE) for a, b in strips]
+        trimmed = np.array([[1, 0, -22], [0, 1, -12]])
+        return ink.mask[12:-12, 22:-22], [label.moved(trimmed) for label in labels]
+
     def _curved_sign(self, rng: Random) -> tuple[Array, list[Annotation]]:
         text, font = self.words.phrase(rng)
         text = max(text.split(), key=len)
         ink = reweighted(typeset(text, font, random_tracking(rng)), rng)
-        ink = Ink(ink.mask, geometry.padded(ink.outline, *_SLACK))
+        ink = Ink(ink.mask, geometry.padded(ink.outline, *pages.SLACK))
         if len(text) > 3:
             ink = bent(ink, rng.choice((1, -1)) * rng.uniform(0.6, min(2.6, 0.35 * len(text))))
         return ink.mask, [Annotation(ink.outline, text)]
@@ -159,7 +153,7 @@ class SceneMaker:
         words = []
         for ink, text, at in placed:
             stamp(mask, ink.mask, *(at - corner))
-            outline = geometry.padded(ink.outline + (at - corner), *_SLACK)
+            outline = geometry.padded(ink.outline + (at - corner), *pages.SLACK)
             words.append(Annotation(outline, text))
         return reweighted(Ink(mask, words[0].polygon), rng).mask, words
 

@@ -14,7 +14,8 @@ from textkit.data.samples import LabelSet, Photo
 from textkit.data.synth.fonts import FontBook, Split
 from textkit.data.synth.grounds import Grounds
 from textkit.data.synth.patterns import expand
-from textkit.data.synth.texts import Texts, language_words
+from textkit.data.synth.texts import Texts
+from textkit.data.synth.vocabulary import language_words
 from textkit.data.synth.words import WordMaker
 from textkit.errors import LabelError
 from textkit.images import Array

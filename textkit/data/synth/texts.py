@@ -1,53 +1,19 @@
 """What synthetic pictures say: words, numbers, prices, codes, addresses and random strings."""
 
+import copy
 import string
-import unicodedata
-from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
-from itertools import accumulate
 from random import Random
 
-from textkit.charset import LATIN
-from textkit.errors import OptionError
+from textkit.alphabets import ALPHABET_OF_LANGUAGE, script_of
+from textkit.charset import FOREIGN, LATIN, Charset
+from textkit.data.synth.vocabulary import SHARES, any_word, capitalised, in_capitals, running_word
 
-_LANGUAGES = ("fr", "de", "es", "it", "pt", "nl", "sv", "da", "nb", "fi", "is", "ca")
 _CODE = string.ascii_uppercase + string.digits * 2
 _UNITS = ("%", "kg", "g", "ml", "km", "m", "°C", "°", "V", "W", "kWh", "mm", "th", "st", "am", "pm")
-_SHARP_S = ("straße", "groß", "weiß", "fuß", "spaß", "grüße", "außen", "schließen", "maß", "süß")
-
-
-@cache
-def vocabulary(language: str, size: int) -> tuple[list[str], list[float]]:
-    """A language's commonest words, with cumulative weights far flatter than real use."""
-    from wordfreq import top_n_list
-
-    words = [word for word in top_n_list(language, size) if word.replace("'", "").isalpha()]
-    if language == "el":  # the lists are case-folded, which loses the final sigma
-        words = [word.upper().lower() if word.endswith("σ") else word for word in words]
-    words = [unicodedata.normalize("NFC", word) for word in words]
-    return words, list(accumulate((rank + 60) ** -0.7 for rank in range(len(words))))
-
-
-def language_words(language: str) -> list[str]:
-    """A language's commonest words in its own script, in lower, title and upper case."""
-    try:
-        words = vocabulary(language, 20000)[0]
-    except (LookupError, ValueError) as error:
-        raise OptionError(f"no word list for the language {language!r}") from error
-    letters = Counter(char for word in words for char in word)
-    script = _script(letters.most_common(1)[0][0])
-    native = {char for char, count in letters.items() if count > 10 and _script(char) == script}
-    words = [word for word in words if native.issuperset(word)]
-    capitals = [word.upper() for word in words]
-    if language == "el":  # Greek drops its accents in capitals
-        plain = (unicodedata.normalize("NFD", word).replace("\u0301", "") for word in capitals)
-        capitals = [unicodedata.normalize("NFC", word) for word in plain]
-    return [*words, *(word.capitalize() for word in words), *capitals]
-
-
-def _script(char: str) -> str:
-    return unicodedata.name(char, "").partition(" ")[0]
+# A letter that a character set must have, for a language to be drawn.
+_NEEDS = {"ru": "я", "uk": "є", "bg": "я", "mk": "љ", "el": "λ", "vi": "ơ", "pl": "ł", "cs": "ř"}
+_NEEDS |= {"sk": "č", "sl": "č", "sh": "č", "lt": "č", "lv": "č", "ro": "ă", "hu": "ő", "tr": "ğ"}
 
 
 class Texts:
@@ -56,8 +22,31 @@ class Texts:
     def __init__(self, characters: str = LATIN, words: Sequence[str] = ()) -> None:
         self.characters = characters
         self.words = words
-        self._known = frozenset(characters)
-        self._visible = characters.replace(" ", "")
+        self.language: str | None = None  # by default, each word has its own
+        self._known = frozenset(Charset(characters).classes)
+        self._visible = characters.replace(" ", "").replace(FOREIGN, "")
+        self._shares = {name: n for name, n in SHARES.items() if self.knows(_NEEDS.get(name, ""))}
+        self._letters = {
+            alphabet: sorted(char for char in self._known if script_of(char) == alphabet)
+            for alphabet in set(ALPHABET_OF_LANGUAGE.values())
+        }
+
+    def knows(self, text: str) -> bool:
+        return self._known.issuperset(text)
+
+    def speaking(self, language: str) -> "Texts":
+        """The same texts, with words of one language."""
+        texts = copy.copy(self)
+        texts.language = language
+        return texts
+
+    def any_language(self, rng: Random, others: float = 0.38) -> str:
+        """`others` is the chance of one that is not English, if the characters allow them all."""
+        if self.language:
+            return self.language
+        if rng.random() * sum(SHARES.values()) > others * sum(self._shares.values()):
+            return "en"
+        return rng.choices(list(self._shares), list(self._shares.values()))[0]
 
     def token(self, rng: Random) -> str:
         """One word, number or code."""
@@ -66,8 +55,8 @@ class Texts:
         kinds = (
             self.word,
             self._punctuated,
-            _number,
-            _code,
+            number,
+            code,
             self._noise,
             self._single,
             self._link,
@@ -76,7 +65,7 @@ class Texts:
         while True:
             text = rng.choices(kinds, (52, 10, 9, 8, 6, 3, 4, 8))[0](rng)
             for form in (text, text.lower()):
-                if self._known.issuperset(form):
+                if self.knows(form):
                     return form
 
     def ordinary(self, rng: Random) -> str:
@@ -85,34 +74,32 @@ class Texts:
 
     def awkward(self, rng: Random) -> str:
         """A token that a detector is apt to miss, or to cut at a mark."""
-        kinds = self._single, self._single, _code, _code, self._punctuated, _number
+        kinds = self._single, self._single, code, code, self._punctuated, number
         return self._one_of(rng, *kinds)
 
     def _one_of(self, rng: Random, *kinds: Callable[[Random], str]) -> str:
         """A text of one of these kinds, if the characters and the user's own words allow it."""
         text = rng.choice(kinds)(rng)
-        return text if not self.words and self._known.issuperset(text) else self.token(rng)
+        return text if not self.words and self.knows(text) else self.token(rng)
 
     def word(self, rng: Random) -> str:
-        foreign = rng.random() < 0.14
-        words, weights = vocabulary(rng.choice(_LANGUAGES), 8000) if foreign else _english()
-        word = rng.choices(words, cum_weights=weights)[0]
-        if foreign and word.isascii():  # a second try, so that accents are not rare
-            word = rng.choices(words, cum_weights=weights)[0]
-        if foreign and rng.random() < 0.02:
-            word = rng.choice(_SHARP_S)
-        return rng.choices((word.upper(), word.capitalize(), word), (47, 28, 25))[0]
+        language = self.any_language(rng)
+        word = any_word(language, rng)
+        if language != "en" and rng.random() < 0.08:  # no list has every letter of its alphabet
+            at, letters = rng.randrange(len(word)), self._letters[ALPHABET_OF_LANGUAGE[language]]
+            word = word[:at] + rng.choice(letters or word).lower()[0] + word[at + 1 :]
+        forms = in_capitals(word, language), capitalised(word, language), word
+        return rng.choices(forms, (47, 28, 25))[0]
 
     def prose(self, rng: Random) -> str:
         """One word of running text: mostly lower case, sometimes with punctuation."""
-        if self.words or rng.random() < 0.15:
+        if self.words or rng.random() < 0.1:
             return self.token(rng)
-        words = _english()[0]
-        word = words[int(len(words) ** rng.random()) - 1]
-        is_pronoun = word.partition("'")[0] == "i"
-        word = word.capitalize() if is_pronoun or rng.random() < 0.15 else word
-        word += rng.choice(",,,...;:!?") if rng.random() < 0.15 else ""
-        return word if self._known.issuperset(word) else self.token(rng)
+        word = running_word(language := self.any_language(rng), rng)
+        is_pronoun = language == "en" and word.partition("'")[0] == "i"
+        word = capitalised(word, language) if is_pronoun or rng.random() < 0.15 else word
+        word += rng.choice(",,,,,....;::!?") if rng.random() < 0.17 else ""
+        return word if self.knows(word) else self.token(rng)
 
     def _punctuated(self, rng: Random) -> str:
         word = self.word(rng)
@@ -128,7 +115,8 @@ class Texts:
 
     def _name(self, rng: Random) -> str:
         """What no word list has: a brand made of two words or their parts, or a word cut short."""
-        first, second = self.word(rng), self.word(rng)
+        texts = self.speaking(self.any_language(rng))
+        first, second = texts.word(rng), texts.word(rng)
         start, end = first[: rng.randint(2, 7)], second[-rng.randint(2, 6) :]
         joined = start + (end.upper() if first.isupper() else end.lower())
         return rng.choice(
@@ -136,22 +124,26 @@ class Texts:
         )
 
     def _noise(self, rng: Random) -> str:
+        script = ALPHABET_OF_LANGUAGE[self.any_language(rng)]
+        own = [char for char in self._letters[script] if char.isupper()]
+        marks = [char for char in self._visible if not char.isalpha()]
         alphabet = rng.choice(
             [string.ascii_uppercase] * 2
             + [string.ascii_lowercase, string.ascii_letters + string.digits]
-            + [self._visible] * 2
+            + [self._letters[script], own, marks]
         )
+        alphabet = alphabet or self._visible
         return "".join(rng.choices(alphabet, k=rng.randint(2, 9)))
 
     def _single(self, rng: Random) -> str:
         return rng.choice(string.digits * 3 + string.ascii_uppercase * 2 + "abdeghikmnrtxy&&@$€%?#")
 
     def address(self, rng: Random) -> str:
-        name, other = (self.word(rng).lower() for _ in range(2))
+        name, other = (any_word("en", rng) for _ in range(2))
         host = name + rng.choice([".com", ".com", ".org", ".net", ".co.uk", ".de", ".io", ".sg"])
-        query = f"?{other[:3]}={_code(rng).lower()}"
+        query = f"?{other[:3]}={code(rng).lower()}"
         path = "".join(
-            rng.choice("//-_") + self.word(rng).lower() for _ in range(rng.randint(1, 3))
+            rng.choice("//-_") + any_word("en", rng) for _ in range(rng.randint(1, 3))
         )
         short = [
             f"www.{host}",
@@ -168,15 +160,11 @@ class Texts:
         return link[start : start + 22]
 
 
-def _english() -> tuple[list[str], list[float]]:
-    return vocabulary("en", 60000)
-
-
 def _digits(rng: Random, low: int, high: int) -> str:
     return "".join(rng.choices(string.digits, k=rng.randint(low, high)))
 
 
-def _number(rng: Random) -> str:
+def number(rng: Random) -> str:
     whole = str(rng.randrange(10 ** rng.randint(1, 3)))
     amount = whole + rng.choice(["", *(mark + _digits(rng, 2, 2) for mark in "..,"), ".99", ",000"])
     separator = rng.choice("/-.")
@@ -197,7 +185,7 @@ def _number(rng: Random) -> str:
     )
 
 
-def _code(rng: Random) -> str:
+def code(rng: Random) -> str:
     alphabets = (_CODE, _CODE, string.ascii_uppercase, string.digits, "O0I1B8S5Z2DQ")
     parts = [
         "".join(rng.choices(rng.choice(alphabets), k=rng.randint(1, 5)))

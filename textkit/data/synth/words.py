@@ -38,7 +38,7 @@ class WordMaker:
         """A crop as a camera and a detector would give it. A few hold no text at all."""
         if not self.texts.words and rng.random() < 0.025:
             return self._no_text(rng), ""
-        if rng.random() < 0.12:
+        if rng.random() < 0.06:
             return self.printed(rng)
         image, text, text_height = self.sharp(rng)
         if not self.degrades:
@@ -60,7 +60,7 @@ class WordMaker:
     def small_print(self, rng: Random) -> tuple[Array, str]:
         """An undegraded word of a notice or a label: text that is small in a photo is plain."""
         text = self.texts.ordinary(rng)
-        if len(text) > self.max_length or not (font := self.fonts.choose(rng, text, everyday=True)):
+        if len(text) > self.max_length or not (font := self.fonts.choose(rng, text, "text")):
             return self.sharp(rng)[:2]
         tracking = rng.uniform(-0.03, 0.07) * EM
         ink = typeset(text, font, tracking)
@@ -129,16 +129,17 @@ class WordMaker:
 
     def phrase(self, rng: Random, prose: bool = False) -> tuple[str, Font]:
         """A word, or now and then several on one or two rows, and a font that can draw it."""
-        draw = self.texts.prose if prose else self.texts.token
         for _ in range(200):
+            texts = self.texts.speaking(self.texts.any_language(rng))
+            draw = texts.prose if prose else texts.token
             text = draw(rng)
             layout = rng.random()
             if self.texts.words:
                 text = text.replace(" ", "\n", 1) if layout < 0.25 else text
-            elif " " in self.texts.characters and layout < 0.12:
-                count = 1 if layout < 0.045 else rng.randint(1, 3)
+            elif " " in self.texts.characters and layout < 0.2:
+                count = 1 if layout < 0.035 else rng.randint(1, 3)
                 others = [draw(rng) for _ in range(count)]
-                text = ("\n" if layout < 0.045 else " ").join([text, *others])
+                text = ("\n" if layout < 0.035 else " ").join([text, *others])
             fits = len(text) <= self.max_length
             if fits and (font := self.fonts.choose(rng, text.replace("\n", ""))):
                 return text, font

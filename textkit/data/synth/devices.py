@@ -1,0 +1,123 @@
+"""Lettering that machines make: number plates, seven-segment displays and dot-matrix print."""
+
+from dataclasses import replace
+from random import Random
+
+import cv2
+import numpy as np
+
+from textkit import geometry
+from textkit.data.synth import media, sentences
+from textkit.data.synth.fonts import EM, FontBook, Glyph
+from textkit.data.synth.patterns import expand
+from textkit.data.synth.rows import Type, set_row
+from textkit.data.synth.texts import Texts
+from textkit.data.synth.typeset import MARGIN, Ink, disc, stamp, typeset
+from textkit.images import Array
+
+Lettering = tuple[Ink, str]
+
+_PLATES = (
+    r"[A-Z]{3}[ -]?\d{3,4}|\d{3}[ -]?[A-Z]{3}|\d[A-Z]{3}\d{3}|[A-Z0-9]{3} ?[A-Z0-9]{3,4}"
+    r"|[A-Z]{2}\d\d [A-Z]{3}|[A-Z]{1,3}[ -][A-Z]{1,2} \d{1,4}|[A-Z]{2}-\d{3}-[A-Z]{2}"
+    r"|[A-Z]{1,2}\d[ -]?[A-Z]\d[A-Z]|[A-Z]? ?\d{5,7}|([A-Z]|\d){5,7}|\d{4} [A-Z]{2,3}"
+)
+_READINGS = r"-?\d{1,4}\.\d{1,3}|\d{1,3}\.\d|\d{2,7}|\d\d?:\d\d|0\.\d\d"
+# Each digit's lit segments, and each segment's ends in a cell one unit wide and two high.
+_SEGMENTS = dict(
+    zip("0123456789-", "abcdef bc abdeg abcdg bcfg acdfg acdefg abc abcdefg abcdfg g".split(" "), strict=True)
+)
+_ENDS = {"a": (0, 0, 1, 0), "b": (1, 0, 1, 1), "c": (1, 1, 1, 2), "d": (0, 2, 1, 2)}
+_ENDS |= {"e": (0, 1, 0, 2), "f": (0, 0, 0, 1), "g": (0, 1, 1, 1)}
+
+
+def plate(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
+    """Narrow capitals in a frame, with an emblem in the gap and small print above and below."""
+    text = expand(_PLATES, rng).strip()
+    if not (font := fonts.choose(rng, text, rng.choice(("plate", "plate", "plate", "mono")))):
+        return None
+    height, width = font.glyph("0").mask.shape
+    squeeze = min(rng.uniform(0.36, 0.62) * height / max(width, 1), 1.1)
+    gap = EM * rng.uniform(0.12, 0.5)
+
+    def narrow(glyph: Glyph) -> Glyph:
+        if not glyph.mask.size:
+            return replace(glyph, advance=gap)
+        mask = geometry.resize(glyph.mask, round(glyph.mask.shape[1] * squeeze) + 1, len(glyph.mask))
+        return Glyph(mask, round(glyph.left * squeeze), glyph.top, glyph.advance * squeeze)
+
+    tracking = EM * rng.uniform(0, 0.07)
+    ink = typeset(text, font, tracking, style=lambda row: list(map(narrow, row)))
+    (left, top), (right, bottom) = ink.outline[[0, 2]].astype(int).tolist()
+    if " " in text and rng.random() < 0.6:
+        before = sum(narrow(font.glyph(c)).advance + tracking for c in text[: text.index(" ")])
+        centre = round(left + before + gap / 2), (top + bottom) // 2
+        reach = round(gap * rng.uniform(0.2, 0.5)), rng.randint(3, 12)
+        cv2.ellipse(ink.mask, centre, reach, rng.gauss(0, 15), 0, 360, rng.randint(60, 200), -1)
+    for is_above in (True, False):
+        name = texts.speaking("en").word(rng)
+        if rng.random() < 0.7 and (small := fonts.choose(rng, name)):
+            mask = typeset(name, small).mask[MARGIN:-MARGIN, MARGIN:-MARGIN]
+            mask = geometry.resize(mask, rng.randint(40, 90), rng.randint(7, 12))
+            y = top - len(mask) - rng.randint(2, 6) if is_above else bottom + rng.randint(2, 6)
+            stamp(ink.mask, mask, (left + right - mask.shape[1]) // 2, y)
+    x, y = rng.randint(4, 12), rng.choice((rng.randint(4, 8), rng.randint(14, 22)))
+    cv2.rectangle(ink.mask, (left - x, top - y), (right + x, bottom + y), 255, rng.randint(1, 5))
+    return ink, text
+
+
+def display(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
+    """Seven-segment digits with their point, over the ghosts of the unlit segments."""
+    text = expand(_READINGS, rng)
+    if fonts.has("segments") and rng.random() < 0.35:
+        font = fonts.choose(rng, text, "segments")
+        return (typeset(text, font, rng.uniform(0, 5)), text) if font else None
+    width, half, stroke = rng.uniform(15, 26), 20, rng.uniform(2, 4)
+    parting, slant = rng.uniform(-0.5, 2), rng.choice((0, rng.uniform(0, 0.18)))
+    ghost, gap = rng.choice((0, 0, rng.randint(10, 50))), 2 * stroke + rng.uniform(5, 13)
+    mask = np.zeros((2 * (half + MARGIN), round(len(text) * (width + gap)) + 2 * MARGIN), np.uint8)
+
+    def draw(points: Array, level: int) -> None:
+        points = points + np.outer(2 * half - points[:, 1], (slant, 0)) + MARGIN
+        cv2.fillPoly(mask, [np.rint(16 * points).astype(np.int32)], level, cv2.LINE_AA, 4)
+
+    x, room = 0.0, rng.choice((0, rng.uniform(0, 10)))
+    for char in text:
+        if char in ".:":
+            for y in (2 * half,) if char == "." else (0.6 * half, 1.4 * half):
+                middle = x - gap / 2 + room / 2
+                draw(geometry.rectangle(-1, -1, 1, 1) * 0.85 * stroke + (middle, y), 255)
+            x += room
+            continue
+        for name, ends in _ENDS.items():
+            start, end = np.reshape(ends, (2, 2)) * (width, half) + (x, 0)
+            along = (end - start) / np.linalg.norm(end - start)
+            start, end, side = start + parting * along, end - parting * along, stroke * along[::-1]
+            near, far = start + stroke * along, end - stroke * along
+            if level := 255 if name in _SEGMENTS[char] else ghost:
+                draw(np.array([start, near + side, far + side, end, far - side, near - side]), level)
+        x += width + gap
+    return _tight(mask), text
+
+
+def dot_matrix(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
+    """Letters seven to nine dots high, as ink jets and lit boards have them."""
+    words = sentences.line_of(sentences.receipt, texts.speaking("en"), rng.randint(4, 16), rng)
+    text = " ".join(words).upper() if rng.random() < 0.8 else " ".join(words)
+    if not (font := fonts.choose(rng, text, rng.choice(("mono", "dots")))):
+        return None
+    if font.family.startswith("Doto"):  # it is drawn in dots already
+        ink = typeset(text, font, rng.uniform(0, 3))
+        return replace(ink, mask=cv2.dilate(ink.mask, disc(rng.randint(1, 2)))), text
+    type_ = Type(sentences.receipt, texts, font, rng.choice((10, 11, 12, 13)), hinted=True)
+    tiny = set_row([(word, font) for word in text.split()], type_).mask
+    if np.count_nonzero(tiny > 110) < 0.75 * tiny.sum() / 255:  # its strokes are too thin
+        return None
+    return _tight(np.pad(media.in_dots(tiny, 5, rng), MARGIN)), text
+
+
+def _tight(mask: Array) -> Ink:
+    x, y, width, height = cv2.boundingRect((mask > 100).view(np.uint8))
+    x_cut, y_cut = max(x - MARGIN, 0), max(y - MARGIN, 0)
+    outline = geometry.rectangle(x, y, x + width, y + height) - np.float32([x_cut, y_cut])
+    return Ink(mask[y_cut : y + height + MARGIN, x_cut : x + width + MARGIN], outline)

@@ -1,0 +1,118 @@
+"""Set one row of print at its real size, with each word's box."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from random import Random
+
+import cv2
+import numpy as np
+
+from textkit import geometry
+from textkit.data.synth import sentences
+from textkit.data.synth.fonts import EM, Font, FontBook
+from textkit.data.synth.texts import Texts
+from textkit.data.synth.typeset import stamp
+from textkit.images import Array
+
+ASCENT, DESCENT, SIDE = 1.25, 0.5, 1.0  # a row's mask above and below its baseline, and round it
+_HINTED = (11, 12, 13, 14, 16, 18)  # the sizes at which glyphs may be fitted to the pixels
+# Each kind of line: how often it comes, and the roles of the fonts that it is set in.
+KINDS: dict[sentences.Phrase, tuple[float, tuple[str | None, ...]]] = {
+    sentences.prose: (60, ("text",) * 7 + ("mono", None)),
+    sentences.heading: (7, ("text", "text", "mono", None)),
+    sentences.program: (15, ("mono", "mono", "text")),
+    sentences.receipt: (13, ("mono", "mono", "text", "text", "dots", "plate")),
+    sentences.figures: (3.5, ("text", "text", "mono")),
+    sentences.passport: (1.5, ("passport", "passport", "mono")),
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    mask: Array  # (H, W) uint8 coverage
+    size: float  # pixels to the em
+    words: list[str]
+    boxes: Array  # (words, 4) left, top, right and bottom of the ink
+
+    @property
+    def baseline(self) -> float:
+        return ASCENT * self.size
+
+    def box(self, words: slice = slice(None)) -> Array:
+        """The ink of some words, and at least the height of a capital."""
+        (left, top), (right, bottom) = self.boxes[words, :2].min(0), self.boxes[words, 2:].max(0)
+        top, bottom = min(top, self.baseline - 0.68 * self.size), max(bottom, self.baseline)
+        return geometry.rectangle(left, top, right, bottom)
+
+
+@dataclass(frozen=True)
+class Type:
+    """How a paragraph is set. Lengths are in ems."""
+
+    phrase: sentences.Phrase
+    texts: Texts
+    font: Font
+    size: float
+    tracking: float = 0
+    stretch: float = 1
+    spacing: float = 1  # a factor on the space between words
+    hinted: bool = False
+
+
+def random_type(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Type:
+    phrase = rng.choices(list(KINDS), [share for share, _ in KINDS.values()])[0]
+    is_prose = phrase in (sentences.prose, sentences.heading)
+    texts = texts.speaking(texts.any_language(rng, 0.66 if is_prose else 0.15))
+    sample = "".join(texts.word(rng) + texts.prose(rng) for _ in range(3))
+    role = rng.choice(KINDS[phrase][1])
+    if not (font := fonts.choose(rng, sample, role)):
+        texts = texts.speaking("en")
+        font = fonts.choose(rng, texts.token(rng), role) or fonts.fonts[0]
+    if size < 19 and rng.random() < 0.3 and (not font.path or font.path.suffix == ".ttf"):
+        return Type(phrase, texts, font, min(_HINTED, key=lambda s: abs(s - size)), hinted=True)
+    tracking = rng.uniform(0.03, 0.16) if rng.random() < 0.08 else rng.uniform(-0.025, 0.025)
+    stretch = rng.uniform(0.65, 1.3) if phrase is sentences.receipt else rng.uniform(0.92, 1.08)
+    spacing = rng.uniform(1.2, 2.6) if rng.random() < 0.2 else rng.uniform(0.85, 1.15)
+    return Type(phrase, texts, font, size, tracking, stretch, spacing)
+
+
+def random_row(type_: Type, fonts: FontBook, length: int, rng: Random) -> Row:
+    """About `length` characters. A few words are in another face, as emphasis and code are."""
+    words = sentences.line_of(type_.phrase, type_.texts, length, rng)
+    mixed, chosen = rng.random() < 0.25, []
+    for word in words:
+        font: Font | None = type_.font
+        if not type_.font.can_draw(word) or (mixed and rng.random() < 0.3):
+            font = fonts.choose(rng, word, rng.choice(("text", "mono")))
+        chosen += [(word, font)] if font else []
+    return set_row(chosen or [("0", type_.font)], type_)
+
+
+def set_row(words: Sequence[tuple[str, Font]], type_: Type, gaps: Sequence[float] = ()) -> Row:
+    """`gaps` are ems to add after the first words."""
+    em = round(type_.size) if type_.hinted else EM
+    pen, baseline, placed, starts = SIDE * em, round(ASCENT * em), [], [0]
+    for index, (word, font) in enumerate(words):
+        joined = word.replace("fi", "\ufb01").replace("fl", "\ufb02")
+        is_fixed = font.glyph("i").advance == font.glyph("m").advance
+        for char in joined if not is_fixed and font.can_draw(joined) else word:
+            glyph = font.glyph(char, em)
+            placed.append((glyph.mask, round(pen) + glyph.left, baseline + glyph.top))
+            pen += glyph.advance + type_.tracking * em
+        starts.append(len(placed))
+        pen += font.glyph(" ", em).advance * type_.spacing + 2 * max(type_.tracking, 0) * em
+        pen += gaps[index] * em if index < len(gaps) else 0
+    mask = np.zeros((baseline + round(DESCENT * em), round(pen + SIDE * em)), np.uint8)
+    for glyph_mask, x, y in placed:
+        stamp(mask, glyph_mask, x, y)
+    inks = np.array([(x, y, x + m.shape[1], y + len(m)) for m, x, y in placed], np.float32)
+    boxes = np.array(
+        [(*inks[a:b, :2].min(0), *inks[a:b, 2:].max(0)) for a, b in pairwise(starts)], np.float32
+    )
+    if not type_.hinted:
+        scale = np.array([type_.stretch, 1]) * type_.size / em
+        size = np.maximum(np.rint(scale * mask.shape[::-1]), 1).astype(int)
+        boxes *= np.tile(size / mask.shape[::-1], 2).astype(np.float32)
+        mask = cv2.resize(mask, size.tolist(), interpolation=cv2.INTER_AREA)
+    return Row(mask, type_.size, [word for word, _ in words], boxes)

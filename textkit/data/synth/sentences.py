@@ -1,0 +1,146 @@
+"""What whole lines say: prose, program code, and the rows of receipts, forms and tables."""
+
+import re
+import string
+from collections.abc import Callable
+from random import Random
+
+from textkit.data.synth.patterns import expand
+from textkit.data.synth.texts import Texts, code, number
+from textkit.data.synth.vocabulary import in_capitals, running_word
+
+Phrase = Callable[[Texts, Random], list[str]]  # gives the next few words of a line
+
+_BRACKETS = ("()", "()", "()", '""', "“”", "“”", "«»", "«»", "„“", "„”", "‘’", "''", "[]", "<>")
+_LONE_MARKS = "-----–––———&&&//==++**::;?!#%<>|•••·§§©©®×÷±≤≥≠→←№†½@$€£"
+_MEASURES = (
+    r"\d{1,3} (m²|m³|cm²|km²|cm³|µm|µg|°C|°F|kg|g|ml|l|%|‰|€|₽|₴|₺|₹|₫|zł|Kč|MB|GB|kHz)",
+    r"\d{1,2}[.,]\d{1,2} (m²|m³|kg|mm|V|%|€|£)",
+    r"[$€£¥₽₴₺₹₩±±~<>≤≥§#№-]\d{1,3}([.,]\d\d?)?",
+    r"\d{0,2}[½¼¾]|\d{1,2}¢|\d{1,4}[××÷––—-]\d{1,4}|(§|©|№) \d{1,4}",
+    r"(10|[a-z]|\d)[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}|([CHNS]O?[₂₂₃₄₀₁₅₆₇₈₉]){1,2}O?|[a-z][₀₁₂₃₄₅₆₇₈₉]",
+    r"\d{1,2}(\.\d{1,2}){1,3}\.?|\(?[a-z0-9]\)|[A-Z]\.( ?[A-Z]\.)?|[IVX]{1,4}\.?|I{1,3}|\[\d\d?\]",
+    r"e\.g\.,?|i\.e\.,?|etc\.|Mr\.|No\.|vs\.|I|I|I|a|A|I'll|I'm|0|1",
+)
+_KEYWORDS = re.split(
+    " ",
+    "if else for in or and not is def class return import from as with while None True False null "
+    "int str self var let const new void echo sudo cd ls git os sys id fn args len i j x y n f 0 1",
+)
+_OPERATORS = re.split(
+    " ", r"= = = = == != <= >= < > + - * / % ** // += -= -> => && || | & # # $ >>> >>> ... : \ { }"
+)
+_AMOUNT = r"[$€£]?-?([1-9]\d{0,2}|0|[1-9],\d{3})\.\d\d|-?\d{1,3}[.,]\d\d|\d\d?|\(\d{1,3}\.\d\d\)"
+_FIELDS = (
+    *(_AMOUNT,) * 5,
+    r"\d\d?[/.-]\d\d?[/.-](19|20)?\d\d|\d\d:\d\d(:\d\d)?( ?[AP]M)?",
+    r"\(?\d{3}\)?[ -]\d{3}-\d{4}|\+\d\d \d{3} \d{4}|\d{6,13}|[*X#]{3,12}\d{4}",
+    r"\d{1,2}(\.\d)?%|[x@*]|\d ?[xX]|[A-Z]{1,3}",
+)
+
+
+def _plain(rng: Random) -> str:
+    return running_word("en", rng).replace("'", "")
+
+
+def identifier(rng: Random) -> str:
+    parts = [_plain(rng)[: rng.choice((3, 4, 12, 12, 12))] for _ in range(rng.choice((1, 1, 2, 3)))]
+    camel = "".join(map(str.capitalize, parts))
+    snake = "_".join(parts)
+    forms = snake, snake, ".".join(parts), "-".join(parts), camel, parts[0] + camel, snake.upper()
+    name = rng.choice(forms) + (str(rng.randrange(70)) if rng.random() < 0.08 else "")
+    return rng.choice(("_{}", "__{}__", "--{}", "*{}", "${}", *["{}"] * 25)).format(name)
+
+
+def technical(texts: Texts, rng: Random) -> list[str]:
+    """A name, call, path or literal, as manuals and programs have them."""
+    name, other = identifier(rng), identifier(rng)
+    short = rng.choice((other, rng.choice(_KEYWORDS), str(rng.randrange(300))))
+    path = [_plain(rng)[: rng.randint(3, 9)] for _ in range(rng.randint(1, 3))]
+    ending = rng.choice(("", "", "/", ".txt", ".py", ".log", ".conf", ".gz", ".img", ".html"))
+    quote = rng.choice("\"\"''`")
+    forms = (
+        *(name, name, name, f"{name}()", f"{name}()", f"{name}({short})", f"{name}({short},"),
+        *(f"{name}[{short}]", f"{name}={short}", f"{name}={quote}{short}{quote}", f"{short})"),
+        *(quote + name + quote, f"({quote}{short}{quote})", f"<{name}>", f"[{name}]", f"{{{name}}}"),
+        *(f"--{name}=<{short}>", "-" + rng.choice(string.ascii_letters), f"[{quote}{short}{quote}]"),
+        *(rng.choice(("/", "/", "", "./", "~/")) + "/".join(path) + ending, texts.address(rng)),
+        "\\".join([rng.choice(("C:", "D:", "", "..")), *path]) + ending,
+        expand(r"0x[0-9a-f]{2,8}|0x[0-9A-F]{8}|[0-9a-f]{7,12}|\d{1,3}(\.\d{1,3}){3}|%[sd]", rng),
+        "".join(rng.choices(string.punctuation, k=rng.randint(1, 3))),
+    )
+    return [rng.choice(forms) + (rng.choice(",,,.:;") if rng.random() < 0.2 else "")]
+
+
+def program(texts: Texts, rng: Random) -> list[str]:
+    kind = rng.random()
+    if kind < 0.45:
+        return technical(texts, rng)
+    if kind < 0.9:
+        return [rng.choice(_OPERATORS if kind < 0.7 else _KEYWORDS)]
+    return [number(rng) if kind < 0.95 else texts.prose(rng)]
+
+
+def prose(texts: Texts, rng: Random) -> list[str]:
+    kind = rng.random()
+    if kind < 0.04:
+        return [rng.choice(_LONE_MARKS)]
+    if kind < 0.1:
+        return expand(rng.choice(_MEASURES), rng).split()
+    if kind < 0.17:
+        return technical(texts, rng) if kind < 0.15 else [texts.speaking("en").prose(rng)]
+    words = [texts.prose(rng)]
+    if kind < 0.24:
+        left, right = tuple(rng.choice(_BRACKETS))
+        words += [texts.prose(rng)] if rng.random() < 0.4 else []
+        words[0] = left + words[0]
+        words[-1] += right + rng.choice(("", "", "", ",", "."))
+    elif kind < 0.28:
+        words[0] = words[0].rstrip(",.;:!?") + rng.choice("-----/—’") + texts.prose(rng)
+    elif kind < 0.305:
+        forms = "{}®", "{}™", "{}-", "{}-", "{}...", "{}’s", "{}¹", "{}²", "{}*", "¿{}", "¡{}"
+        words[0] = rng.choice(forms).format(words[0])
+    return [word.replace("'", "’") for word in words] if rng.random() < 0.4 else words
+
+
+def heading(texts: Texts, rng: Random) -> list[str]:
+    return [in_capitals(word, texts.language or "en") for word in prose(texts, rng)]
+
+
+def receipt(texts: Texts, rng: Random) -> list[str]:
+    """A label, an amount, a date or a code, as on receipts, forms and invoices."""
+    kind = rng.random()
+    if kind < 0.5:
+        return (texts.word(rng) + rng.choice(("", "", "", "", ":", ":", ".", " :", " #"))).split()
+    return expand(rng.choice(_FIELDS), rng).split() if kind < 0.92 else [code(rng)]
+
+
+def figures(texts: Texts, rng: Random) -> list[str]:
+    """A run of single characters, or of numbers of one length."""
+    cell = rng.choice((r"\d", r"\d", r"\d\d", r"\d\d", r"\d{3,4}", r"[A-Z]", r"[A-Z0-9a-z]"))
+    return [expand(cell, rng) for _ in range(rng.randint(3, 10))]
+
+
+def passport(texts: Texts, rng: Random) -> list[str]:
+    """A line of a machine-readable zone, as ICAO 9303 lays it out."""
+    names = [re.sub("[^A-Z]", "", _plain(rng).upper()) for _ in range(3)]
+    line = rng.choice(
+        (
+            expand(r"[PPIV][<<D][A-Z]{3}", rng) + f"{names[0]}<<{names[1]}<{names[2]}",
+            expand(r"[A-Z]{1,2}\d{7}[<\d]\d[A-Z]{3}\d{7}[MF]\d{7}([A-Z0-9]{9})?", rng),
+        )
+    )
+    line = line.ljust(rng.choice((28, 34, 42)), "<") + rng.choice(("<<", f"{rng.randrange(100):02}"))
+    return [line[rng.choice((0, rng.randrange(20))) :][: rng.randint(20, 44)]]
+
+
+def line_of(phrase: Phrase, texts: Texts, length: int, rng: Random) -> list[str]:
+    """Words that the character set has, to about `length` characters with their spaces."""
+    words: list[str] = []
+    for _ in range(3 * length):
+        more = [word for word in phrase(texts, rng) if texts.knows(word)]
+        for word in more:
+            if words and len(" ".join(words)) + len(word) // 2 >= length:
+                return words
+            words.append(word)
+    return words or [texts.token(rng)]

@@ -1,0 +1,55 @@
+"""Lettering that is no row of known letters: stacked words, and other scripts."""
+
+from random import Random
+
+import numpy as np
+from PIL import ImageFont
+
+from textkit import geometry
+from textkit.charset import FOREIGN
+from textkit.data.synth.devices import Lettering
+from textkit.data.synth.fonts import EM, FontBook, drawn
+from textkit.data.synth.texts import Texts
+from textkit.data.synth.typeset import MARGIN, Ink, typeset
+from textkit.data.synth.vocabulary import in_capitals, vocabulary
+
+_LISTED = ("zh", "zh", "zh", "zh", "ja", "ja", "ko", "ko", "ar", "ar", "he", "hi", "bn", "ta")
+# Thai, Georgian and Armenian, which wordfreq has no lists for.
+_UNLISTED = (range(0xE01, 0xE2F), range(0xE01, 0xE2F), range(0x10D0, 0x10F1), range(0x561, 0x587))
+
+
+def stacked(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
+    """Capitals one under the other, turned as their crop is, so that they follow to the right."""
+    text = in_capitals(texts.speaking("en").ordinary(rng), "en")
+    font = fonts.choose(rng, text, rng.choice(("text", None)))
+    if not font or not text.isalnum() or not 2 < len(text) < 10:
+        return None
+    mask = np.rot90(typeset("\n".join(text), font, leading=rng.uniform(0.06, 0.45)).mask)
+    outline = geometry.rectangle(MARGIN, MARGIN, mask.shape[1] - MARGIN, len(mask) - MARGIN)
+    return Ink(np.ascontiguousarray(mask), outline), text
+
+
+def foreign(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
+    """Words in a script that the model does not read. Each run of them is one `FOREIGN`."""
+    if not fonts.has("foreign"):
+        return None
+    source = rng.choice(_LISTED + _UNLISTED)
+    if isinstance(source, str):
+        listed = rng.choices(vocabulary(source, 6000)[0], k=rng.randint(1, 4))
+        words = [word for word in listed if not word.isascii()]
+    else:
+        words = ["".join(map(chr, rng.choices(source, k=rng.randint(3, 9))))]
+    text = ("" if source in ("zh", "ja") else " ").join(words)
+    if not text or any(map(texts.knows, text.replace(" ", ""))):
+        return None
+    label = FOREIGN
+    if source in ("zh", "ja", "ko") and rng.random() < 0.3:
+        known = texts.speaking("en").token(rng)
+        text, label = rng.choice(
+            ((f"{text} {known}", f"{label} {known}"), (f"{known} {text}", f"{known} {label}"))
+        )
+    if not (font := fonts.choose(rng, text, "foreign")) or not font.path:
+        return None
+    mask = np.pad(drawn(text, ImageFont.truetype(font.path, EM)).mask, MARGIN)
+    outline = geometry.rectangle(MARGIN, MARGIN, mask.shape[1] - MARGIN, len(mask) - MARGIN)
+    return Ink(mask, outline), label

@@ -1,0 +1,90 @@
+"""Words of many languages, from wordfreq's lists, spelt as they are printed."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import accumulate
+from random import Random
+
+from textkit.alphabets import script_of
+from textkit.errors import OptionError
+
+# How often each is drawn, beside English. One with many letters of its own needs more.
+SHARES = (
+    dict.fromkeys(("it", "nl", "sv", "da", "nb", "fi", "is", "ca", "sl", "sh", "sk"), 0.6)
+    | dict.fromkeys(("pt", "es", "ro", "hu", "lt", "lv", "bg", "mk"), 1.4)
+    | {"fr": 2.5, "de": 2.5, "pl": 2.5, "cs": 2.5, "tr": 2, "vi": 7, "ru": 11, "uk": 3, "el": 11}
+)
+_SHARP_S = re.compile(r"(ei|au|ie|äu|gr[oöü]|^[fs][uü]|spa|stra|^ma|blo)ss")
+
+
+@cache
+def vocabulary(language: str, size: int) -> tuple[list[str], list[float]]:
+    """A language's commonest words, with cumulative weights far flatter than real use."""
+    from wordfreq import top_n_list
+
+    listed = top_n_list(language, size, "best" if size > 20000 else "small")
+    words = [word for word in listed if word.replace("'", "").isalpha()]
+    # The lists are case-folded, which loses the final sigma and the sharp s.
+    if language == "el":
+        words = [word[:-1] + "ς" if word.endswith("σ") else word for word in words]
+    if language == "de":
+        words = [_SHARP_S.sub(r"\1ß", word) for word in words]
+    words = [unicodedata.normalize("NFC", word) for word in words]
+    return words, list(accumulate((rank + 60) ** -0.7 for rank in range(len(words))))
+
+
+def _list_of(language: str) -> tuple[list[str], list[float]]:
+    return vocabulary(language, 60000 if language == "en" else 12000)
+
+
+def any_word(language: str, rng: Random) -> str:
+    """Rare words nearly as often as common ones, and now and then one chosen for a rare letter."""
+    if language != "en" and rng.random() < 0.3:
+        return rng.choice(rng.choice(_by_letter(language)))
+    words, weights = _list_of(language)
+    return rng.choices(words, cum_weights=weights)[0]
+
+
+def running_word(language: str, rng: Random) -> str:
+    """Words about as often as running text has them."""
+    if rng.random() < 0.3:
+        return any_word(language, rng)
+    words = _list_of(language)[0]
+    return words[int(len(words) ** rng.random()) - 1]
+
+
+@cache
+def _by_letter(language: str) -> list[list[str]]:
+    groups = defaultdict(list)
+    for word in _list_of(language)[0]:
+        for char in dict.fromkeys(word):
+            groups[char].append(word)
+    return [words for char, words in groups.items() if len(words) > 3 and not char.isascii()] or [
+        _list_of(language)[0]
+    ]
+
+
+def in_capitals(word: str, language: str) -> str:
+    word = (word.replace("i", "İ") if language == "tr" else word).upper()
+    if language == "el":  # Greek drops its accents in capitals
+        word = unicodedata.normalize("NFD", word).replace("\u0301", "")
+    return unicodedata.normalize("NFC", word)
+
+
+def capitalised(word: str, language: str) -> str:
+    return "İ" + word[1:] if language == "tr" and word[0] == "i" else word.capitalize()
+
+
+def language_words(language: str) -> list[str]:
+    """A language's commonest words in its own script, in lower, title and upper case."""
+    try:
+        words = vocabulary(language, 20000)[0]
+    except (LookupError, ValueError) as error:
+        raise OptionError(f"no word list for the language {language!r}") from error
+    letters = Counter(char for word in words for char in word)
+    script = script_of(letters.most_common(1)[0][0])
+    native = {char for char, count in letters.items() if count > 10 and script_of(char) == script}
+    words = [word for word in words if native.issuperset(word)]
+    return words + [case(word, language) for case in (capitalised, in_capitals) for word in words]

@@ -1,0 +1,1 @@
+"""Lines, rows, blocks and reading order, from geometry alone."""

@@ -1,0 +1,57 @@
+"""Read doubtful words again, each alone and along its own outline."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from textkit import geometry
+from textkit.images import Array
+from textkit.pipeline.candidate import Candidate, ReadLine, is_surer
+from textkit.pipeline.lines import read_lines
+from textkit.pipeline.linking import TextLine
+from textkit.recognition.recognizer import Recognizer
+from textkit.results import Region
+
+_SURE, _MARGIN = 0.8, 0.0
+
+
+def with_words_alone(
+    recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]
+) -> list[ReadLine]:
+    """Alone, a word gets VSNet's two branches, and an outline that follows its own curve."""
+    groups = [_groups(line.words) for line in lines]
+    doubtful = [
+        (number, index, _regions(group, line.line))
+        for number, line in enumerate(lines)
+        for index, group in enumerate(groups[number])
+        if not line.line.is_word
+        and any(w.reading.confidence < _SURE for w in group)
+        and not any(word.is_foreign for word in group)
+    ]
+    wanted = [(region, lines[number].text) for number, _, own in doubtful for region in own]
+    alone = [TextLine.of(region) for region, _ in wanted]
+    again = iter(read_lines(recognizer, image, alone, [context for _, context in wanted]))
+    for number, index, regions in doubtful:
+        second = [word for _ in regions for word in next(again).words]
+        if second and is_surer(second, groups[number][index], _MARGIN):
+            groups[number][index] = second
+    return [
+        replace(line, words=[word for group in own for word in group])
+        for line, own in zip(lines, groups, strict=True)
+    ]
+
+
+def _groups(words: list[Candidate]) -> list[list[Candidate]]:
+    """Words that were read within one of the detector's stand or fall together."""
+    groups: list[list[Candidate]] = []
+    for word in words:
+        if groups and set(word.regions) & set(groups[-1][-1].regions):
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    return groups
+
+
+def _regions(group: list[Candidate], line: TextLine) -> list[Region]:
+    regions = dict.fromkeys(region for word in group for region in word.regions)
+    forward = geometry.direction(line.polygon)
+    return sorted(regions, key=lambda region: float(region.polygon.mean(0) @ forward))

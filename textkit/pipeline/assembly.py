@@ -1,0 +1,80 @@
+"""From the lines that were read to a scene's tree: keep, constrain and lay out their words."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from statistics import fmean
+
+import numpy as np
+
+from textkit import geometry
+from textkit.layout.blocks import arrange
+from textkit.pipeline.candidate import Candidate, ReadLine
+from textkit.pipeline.request import Request
+from textkit.recognition.recognizer import Recognizer
+from textkit.results import Block, Char, Line, Reading, Unread, Word
+
+MIN_CONFIDENCE = 0.3
+_LONG, _CLEAR = 15, 0.85  # a line of more characters, with this mean confidence, is surely text
+_SURELY_TEXT = 0.9  # the detector's score from which what cannot be read is reported
+
+
+def assemble(
+    lines: Sequence[ReadLine], recognizer: Recognizer, request: Request
+) -> tuple[tuple[Block, ...], tuple[Unread, ...]]:
+    is_boxed = request.whole or request.boxes is not None
+    pieces, unread = [], []
+    for line, text in zip(lines, recognizer.in_alphabets([line.text for line in lines]), strict=True):
+        words, start, least = [], 0, _least_confidence(line, request)
+        for candidate in line.words:
+            stop = start + len(candidate.prediction.text or "")
+            candidate, start = _spelt(candidate, text[start:stop], recognizer), stop + 1
+            seen = reading = candidate.reading
+            if request.constraints:
+                reading = request.constraints.apply(candidate.prediction, recognizer.decoder)
+            # A constraint that mends a letter lowers the confidence; that is no reason to drop it.
+            is_kept = max(seen.confidence, reading.confidence) >= least
+            is_text = line.line.score >= _SURELY_TEXT or seen.confidence >= MIN_CONFIDENCE
+            if candidate.is_foreign or (is_text and not is_kept and (seen.text or not is_boxed)):
+                reason = "script" if candidate.is_foreign else "unsure"
+                unread.append(Unread(candidate.polygon.astype(float).round(1), reason))
+            if is_boxed or (is_kept and reading.text):
+                words.append(_word(candidate, reading if is_kept else Reading("", reading.confidence)))
+        pieces += [(line.line.polygon, text, words)] if words else []
+    if is_boxed:
+        return tuple(Block((Line(tuple(words)),)) for _, _, words in pieces), tuple(unread)
+    blocks = arrange([piece[0] for piece in pieces], [piece[1] for piece in pieces], request.layout)
+    return tuple(
+        Block(tuple(Line(tuple(word for i in row for word in pieces[i][2])) for row in block))
+        for block in blocks
+    ), tuple(unread)
+
+
+def _least_confidence(line: ReadLine, request: Request) -> float:
+    """By default a clear line keeps its doubtful words, as a hole in it would mislead more."""
+    if request.min_confidence is not None:
+        return request.min_confidence
+    chances = [char.confidence for word in line.words for char in word.reading.chars]
+    return 1e-9 if len(chances) > _LONG and fmean(chances) > _CLEAR else MIN_CONFIDENCE
+
+
+def _spelt(candidate: Candidate, text: str, recognizer: Recognizer) -> Candidate:
+    """With the alphabet that the whole picture gives it."""
+    if text == candidate.prediction.text:
+        return candidate
+    prediction = replace(candidate.prediction, text=text)
+    return replace(candidate, prediction=prediction, reading=recognizer.decoder.best(prediction))
+
+
+def _word(candidate: Candidate, reading: Reading) -> Word:
+    cuts, seen = candidate.cuts(), candidate.prediction.text or ""
+    if len(reading.text) != len(seen):  # a constraint has left some characters out
+        match = SequenceMatcher(None, seen.lower(), reading.text.lower()).find_longest_match()
+        start = max(match.a - match.b, 0)
+        ends = cuts[[min(start, len(seen)), min(start + len(reading.text), len(seen))]]
+        cuts = np.linspace(ends[0], ends[1], len(reading.text) + 1)
+    outlines = geometry.slices(geometry.as_ribbon(candidate.polygon), cuts).round(1)
+    pairs = zip(reading.chars, outlines, strict=True)
+    chars = tuple(Char(char.text, char.confidence, outline) for char, outline in pairs)
+    polygon = candidate.polygon.astype(float).round(1)
+    return Word(reading.text, reading.confidence, polygon, candidate.upscaled, chars)

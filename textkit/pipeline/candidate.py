@@ -1,0 +1,60 @@
+"""Words and lines on their way through the pipeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textkit.charset import FOREIGN
+from textkit.images import Array
+from textkit.pipeline.linking import TextLine
+from textkit.recognition.decode import Prediction
+from textkit.results import Reading, Region
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A word that has been read, and not yet kept or dropped."""
+
+    polygon: Array
+    crop: Array
+    prediction: Prediction  # its places are shares of this crop's width
+    reading: Reading  # with no constraints
+    regions: tuple[Region, ...] = ()  # the detector's words that it overlaps
+    sharp: Array | None = None  # where super-resolution was tried,
+    guidance: Array | None = None
+    upscaled: bool = False  # and whether its reading was kept
+
+    @property
+    def is_foreign(self) -> bool:
+        return FOREIGN in (self.prediction.text or "")
+
+    def cuts(self) -> Array:
+        """(characters + 1,) the fractions of the word's length at which its characters meet."""
+        even = np.linspace(0, 1, len(places := self.prediction.places) + 1)
+        if len(places) < 3 or (np.diff(places[1:]) <= 0).any():  # as on two rows
+            return even
+        # CTC gives a crop's first character at once, wherever it stands.
+        inner = (places[1:-1] + places[2:]) / 2
+        return np.concatenate([[0, inner[0] / 2], inner, [1]]).clip(0, 1)
+
+
+@dataclass(frozen=True)
+class ReadLine:
+    line: TextLine
+    words: list[Candidate]
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.prediction.text or "" for word in self.words)
+
+
+def certainty(words: Sequence[Candidate]) -> float:
+    """The mean confidence of some words' characters' words; 0 where nothing was read."""
+    lengths = [max(len(word.reading.text), 1) for word in words]
+    return sum(n * w.reading.confidence for n, w in zip(lengths, words, strict=True)) / sum(lengths)
+
+
+def is_surer(second: Sequence[Candidate], first: Sequence[Candidate], margin: float) -> bool:
+    """Whether a second look at some text takes the place of the first. Every such look ends here."""
+    return certainty(second) > certainty(first) + margin

@@ -1,0 +1,93 @@
+"""Straighten lines, read each once, and split it into words."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from textkit import geometry
+from textkit.charset import FOREIGN
+from textkit.images import Array
+from textkit.pipeline.candidate import Candidate, ReadLine
+from textkit.pipeline.linking import TextLine
+from textkit.recognition.decode import Prediction
+from textkit.recognition.recognizer import Recognizer
+
+LINE_MARGINS = (0.3, 0.07, 0.3, 0.07)  # in heights; the ends may hold a mark that was not found
+_HIGHEST = 96  # pixels, for a crop
+_DELAY = 0.0  # in heights: how far past a character's middle CTC gives it
+_HALF_LETTER = 0.4  # in heights, at most
+_SAME_WORD = 0.65  # the IoU, along the line, from which a word takes the detector's outline
+
+
+def read_lines(
+    recognizer: Recognizer, image: Array, lines: Sequence[TextLine], contexts: Sequence[str] = ()
+) -> list[ReadLine]:
+    margins = [geometry.CROP_MARGINS if line.is_word else LINE_MARGINS for line in lines]
+    crops = [
+        geometry.straighten(image, geometry.padded(line.polygon, *margin), _HIGHEST)
+        for line, margin in zip(lines, margins, strict=True)
+    ]
+    found = zip(lines, crops, recognizer.predict(crops, contexts), margins, strict=True)
+    return [
+        ReadLine(line, _split(recognizer, line, crop, prediction, margin[0]))
+        for line, crop, prediction, margin in found
+    ]
+
+
+def _split(
+    recognizer: Recognizer, line: TextLine, crop: Array, prediction: Prediction, margin: float
+) -> list[Candidate]:
+    decoder = recognizer.decoder
+    spans, (length, height) = decoder.spans(prediction), geometry.size(line.polygon)
+    if len(spans) < 2 or (np.diff(prediction.places) < 0).any():  # or it has two rows
+        return [Candidate(line.polygon, crop, prediction, decoder.best(prediction), line.words)]
+    unit = height / max(length, 1)  # a height, as a share of the line
+    scale = 1 + 2 * margin * unit
+    places = prediction.places * scale - (margin + _DELAY) * unit
+    extents = _extents(places, spans, decoder.text(prediction), _HALF_LETTER * unit)
+    overlaps, ious = _overlaps(extents, line)
+    words = []
+    for (start, stop), (left, right), touched, iou in zip(spans, extents.tolist(), overlaps, ious, strict=True):
+        regions = tuple(line.words[index] for index in np.flatnonzero(touched))
+        if iou.max(initial=0) > _SAME_WORD:
+            polygon = line.words[iou.argmax()].polygon
+        else:
+            polygon = geometry.section(line.polygon, left, right)
+        part = prediction.part(start, stop)
+        part = replace(part, places=((places[start:stop] - left) / (right - left)).clip(0, 1))
+        first, last = ((x + margin * unit) / scale * crop.shape[1] for x in (left, right))
+        own = crop[:, max(int(first) - 1, 0) : int(last) + 2]
+        if part.attention is not None:
+            columns = part.attention.shape[2] / crop.shape[1]
+            seen = part.attention[..., int(first * columns) : int(last * columns) + 1]
+            part = replace(part, attention=seen)
+        words.append(Candidate(polygon, own, part, decoder.best(part), regions))
+    return words
+
+
+def _extents(places: Array, spans: list[tuple[int, int]], text: str, half: float) -> Array:
+    """(words, 2): the fractions of the line's length at which each word starts and stops."""
+    starts, stops = np.array(spans).T
+    between = np.concatenate([[0], (places[:-1] + places[1:]) / 2, [1]])
+    reach = np.array([1 if text[start] == FOREIGN else half for start in starts])
+    left = np.maximum(between[starts], places[starts] - reach)
+    right = np.minimum(between[stops], places[stops - 1] + reach)
+    left[0], right[-1] = 0, 1
+    left = left.clip(0, 1 - half / 2)
+    return np.stack([left, np.maximum(right.clip(0, 1), left + half / 2)], 1)
+
+
+def _overlaps(extents: Array, line: TextLine) -> tuple[Array, Array]:
+    """(words, regions): whether each word that was read lies on each that was found; their IoU."""
+    if not line.words:
+        return np.zeros((len(extents), 0), bool), np.zeros((len(extents), 0))
+    ribbons = [word.polygon for word in line.words]
+    ends = np.array([(r[0] + r[-1], r[len(r) // 2 - 1] + r[len(r) // 2]) for r in ribbons]) / 2
+    centre = shapely.linestrings(np.mean(geometry.edges(line.polygon), axis=0))
+    starts, stops = shapely.line_locate_point(centre, shapely.points(ends), normalized=True).T
+    left, right = extents.T[..., None]
+    shared = np.minimum(right, stops) - np.maximum(left, starts)
+    lengths = right - left, np.abs(stops - starts)
+    return shared > 0.3 * np.minimum(*lengths), shared / (sum(lengths) - shared)

@@ -1,0 +1,121 @@
+"""A recogniser's training batches: real and synthetic crops, in groups of one width."""
+
+import math
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from random import Random
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from textkit import geometry
+from textkit.charset import ALPHANUMERIC, Charset, fold
+from textkit.data import augment, camera, crops
+from textkit.data.mixing import DataConfig, Mix
+from textkit.data.samples import Crop
+from textkit.data.synth.lines import LineMaker
+from textkit.data.synth.words import WordMaker
+from textkit.images import Array
+from textkit.recognition.prepare import Sizing, aspect
+
+if TYPE_CHECKING:
+    from textkit.sr.upscaler import Upscaler
+
+_SPREAD = 1.4  # the most by which the natural widths in a group differ, if it may be small
+
+
+class Sample(NamedTuple):
+    image: Array
+    text: str
+    cased: bool = True
+
+
+class Group(NamedTuple):
+    images: Array  # (B, H, W, 3)
+    targets: Array  # (B, T) classes, padded with 0
+    caseless: Array  # the indexes of the samples whose labels do not show their case
+
+
+def spelled(text: str, characters: str) -> str:
+    """A label as a model emits it. The papers' 36 characters know no case or punctuation."""
+    if characters == ALPHANUMERIC:
+        return fold(text)
+    return " ".join(unicodedata.normalize("NFC", text).replace("…", "...").split())
+
+
+def generator(maker: WordMaker, sizing: Sizing) -> Callable[[Random], tuple[Array, str]]:
+    return LineMaker(maker).line if sizing.stretch else maker.word
+
+
+@dataclass
+class CropBatches:
+    config: DataConfig
+    real: Mix[Crop]
+    maker: WordMaker | None
+    charset: Charset
+    sizing: Sizing
+    smallest: int  # crops in a group; too few would make BatchNorm's statistics noisy
+    pooled: int = 1
+    far: float = 0.0
+    upscaler: "Upscaler | None" = None
+    _waiting: list[Group] = field(default_factory=list)
+
+    def __call__(self, rng: Random) -> list[Group]:
+        count = self.config.batch_size
+        if self.pooled > 1:
+            self._waiting = self._waiting or self.evenly(count * self.pooled, self.pooled, rng)
+            return [self._waiting.pop(rng.randrange(len(self._waiting)))]
+        groups: list[list[tuple[float, Sample]]] = []
+        for index, (width, sample) in enumerate(self._by_width(count, rng)):
+            may_end = groups and min(len(groups[-1]), count - index) >= self.smallest
+            if not groups or (may_end and width > _SPREAD * groups[-1][0][0]):
+                groups.append([])
+            groups[-1].append((width, sample))
+        return list(map(self._collate, groups))
+
+    def evenly(self, count: int, groups: int, rng: Random) -> list[Group]:
+        """So many groups, of equal size."""
+        samples = self._by_width(count, rng)
+        parts = np.array_split(np.arange(count), groups)
+        return [self._collate([samples[index] for index in part]) for part in parts]
+
+    def _by_width(self, count: int, rng: Random) -> list[tuple[float, Sample]]:
+        samples = [self._sample(rng) for _ in range(count)]
+        ideals = (self.sizing.ideal_width(aspect(sample.image)) for sample in samples)
+        least, most = min(self.sizing.widths), max(self.sizing.widths)
+        most = math.inf if self.sizing.stretch else most
+        widths = [min(max(ideal * math.exp(rng.gauss(0, 0.08)), least), most) for ideal in ideals]
+        return sorted(zip(widths, samples, strict=True), key=lambda pair: pair[0])
+
+    def _sample(self, rng: Random) -> Sample:
+        far = self.far > 0 and rng.random() < self.far
+        if self.maker and (not self.real.pools or rng.random() < self.config.synthetic):
+            if not far:
+                return Sample(*generator(self.maker, self.sizing)(rng))
+            plain = rng.random() < 0.5  # small print stays legible under more blur
+            image, text = self.maker.small_print(rng) if plain else self.maker.sharp(rng)[:2]
+            return Sample(self._from_afar(image, rng, 1.0 if plain else 0.7), text)
+        crop = self.real.draw(rng)
+        if far and len(image := crops.boxed(crop, rng)) >= 32:
+            image = self._from_afar(augment.recoloured(image, rng), rng, 0.7)
+        else:
+            image = crops.augmented(crop, rng) if self.config.augment else crop.load()
+        return Sample(image, crop.reading, crop.cased)
+
+    def _from_afar(self, sharp: Array, rng: Random, strength: float) -> Array:
+        image = camera.barely_legible(sharp, rng, strength)
+        if self.upscaler and rng.random() < 0.3:
+            size = self.upscaler.spec.preprocessing
+            return self.upscaler([geometry.resize(image, size["width"], size["height"])])[0]
+        return image
+
+    def _collate(self, group: list[tuple[float, Sample]]) -> Group:
+        widths, samples = zip(*group, strict=True)
+        labels = [self.charset.encode(spelled(s.text, self.charset.characters)) for s in samples]
+        targets = np.zeros((len(samples), max(map(len, labels)) + 1), np.int64)
+        for row, label in zip(targets, labels, strict=True):
+            row[: len(label)] = label
+        width = self.sizing.nearest_width(float(np.mean(widths)))
+        images = self.sizing.stack([sample.image for sample in samples], width)
+        return Group(images, targets, np.flatnonzero([not sample.cased for sample in samples]))
