@@ -2,9 +2,9 @@ import dataclasses
 
 import numpy as np
 import pytest
+from textkit.pipeline.order import into_lines
 
 from textkit import Word, geometry
-from textkit.pipeline.order import into_lines
 
 
 def box(text, x, y, width=60):

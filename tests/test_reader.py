@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from helpers import ROOT, SIGN_TEXT, crop, lettering, python, sign
 from PIL import Image, ImageFilter, ImageFont
+from textkit.pipeline.joins import rejoined
+from textkit.pipeline.margins import with_more_room
+from textkit.pipeline.sighting import sight
 
 import textkit
 from textkit import Scene, geometry
-from textkit.pipeline.joins import rejoined
-from textkit.pipeline.margins import with_more_room
 from textkit.pipeline.sharpening import sharpened
-from textkit.pipeline.sighting import sight
 from textkit.sr.rule import Rule
 
 

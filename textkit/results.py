@@ -18,6 +18,7 @@ from textkit.images import Array, Source, load_image
 
 FORMAT = 2  # of `Scene.to_dict`; 1 had no blocks, nothing unread, and outlines for words alone
 Box = tuple[float, float, float, float]
+_NOWHERE = np.empty((0, 2))
 _UNREAD_INK = (255, 90, 40)
 
 
@@ -76,9 +77,6 @@ class Char(_Text):
     text: str
     confidence: float
     polygon: Array = field(default_factory=lambda: _NOWHERE, repr=False)
-
-
-_NOWHERE = np.empty((0, 2))
 
 
 @dataclass(frozen=True)
@@ -176,7 +174,7 @@ def _mean_confidence(words: tuple[Word, ...]) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Unread(_Placed):
-    """Text that was found and not returned. `reason` is "unsure", or "script" for another script."""
+    """Text that was found and not returned. `reason` is "unsure" or "script"."""
 
     polygon: Array
     reason: str
@@ -223,7 +221,9 @@ class Scene:
         """The picture, with each word's outline and text, and what is unread in orange."""
         pixels = self.image() if image is None else load_image(image)
         if self.unread:
-            pixels = np.asarray(draw_words(pixels, [(u.polygon, "") for u in self.unread], _UNREAD_INK))
+            pixels = np.asarray(
+                draw_words(pixels, [(u.polygon, "") for u in self.unread], _UNREAD_INK)
+            )
         return draw_words(pixels, [(word.polygon, word.text) for word in self.words])
 
     def to_dict(self) -> dict[str, Any]:
@@ -256,7 +256,9 @@ class Scene:
             # Format 1 does not say which lines belong together.
             groups = data.get("blocks", [{"lines": [index]} for index in range(len(lines))])
             blocks = tuple(Block(tuple(lines[index] for index in g["lines"])) for g in groups)
-            unread = (Unread(np.array(u["polygon"], float), u["reason"]) for u in data.get("unread", ()))
+            unread = (
+                Unread(np.array(u["polygon"], float), u["reason"]) for u in data.get("unread", ())
+            )
             return cls(
                 data["width"], data["height"], blocks, data["source"], data["page"], tuple(unread)
             )

@@ -5,8 +5,6 @@ defaults:
 name: dca_east_small
 model:
   architecture: dca_east_small
-  arguments:
-    lines: true
 data:
   synthetic: 0.2
   batch_size: 16

@@ -6,10 +6,6 @@ name: vsnet_small
 model:
   architecture: vsnet_small
   charset: european
-  arguments:
-    reach: 32
-  preprocessing:
-    stretch: 0.85
 data:
   synthetic: 0.7
   batch_size: 128

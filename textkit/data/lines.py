@@ -13,7 +13,9 @@ def words_of(labels: Iterable[Annotation]) -> list[Annotation]:
     """A line whose words have no outlines is "###": text is there, but nobody said where."""
     words: list[Annotation] = []
     for label in labels:
-        words += label.parts or [Annotation(label.polygon, UNREADABLE) if " " in label.text else label]
+        words += label.parts or [
+            Annotation(label.polygon, UNREADABLE) if " " in label.text else label
+        ]
     return words
 
 

@@ -1,10 +1,10 @@
 """Labelled samples, as every format gives them. Pictures are decoded only when asked for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol
 
@@ -69,7 +69,7 @@ class Photo:
 
 @dataclass(frozen=True, eq=False)
 class Crop:
-    """A picture of a word or a line. In a pair, `picture` is the sharp one and `low` its partner."""
+    """A word or a line. In a pair, `picture` is the sharp one and `low` its partner."""
 
     picture: Picture
     text: str
@@ -142,8 +142,9 @@ class LabelSet:
 
     @cached_property
     def _some_texts(self) -> list[str]:
-        labels = self.crops or (word for photo in self.photos for word in photo.words)
-        return [label.text for label in islice(labels, 5000) if label.text != UNREADABLE]
+        labels: Iterable[Crop | Annotation] = (w for photo in self.photos for w in photo.words)
+        labels = islice(chain(self.crops, labels), 5000)
+        return [label.text for label in labels if label.text != UNREADABLE]
 
     def readable_words(self) -> Sequence[Crop]:
         """As `words`, less the "###" regions of photos."""

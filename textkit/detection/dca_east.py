@@ -166,5 +166,6 @@ def dca_east_small(**arguments: Any) -> East:
         "end_weight": 4.0,
         "dice_weight": 2.0,
         "gap_weight": 0.3,
+        "lines": True,
     }
     return dca_east_base(**(small | arguments))

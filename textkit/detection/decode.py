@@ -74,7 +74,8 @@ def decode(
             else:
                 found.append(Region(outline.astype(np.float32), float(scores[label])))
     if proposals:
-        found += merge_neighbours(*map(np.concatenate, zip(*proposals, strict=True)), limits.overlap)
+        quads, weights, own = map(np.concatenate, zip(*proposals, strict=True))
+        found += merge_neighbours(quads, weights, own, limits.overlap)
     return sorted(suppress(found, limits.overlap), key=lambda r: r.polygon.min(0)[::-1].tolist())
 
 
@@ -91,7 +92,11 @@ def _both_ends(ends: list[_End]) -> list[_Outline]:
     if not all(sides):
         return []
     head, tail = (
-        _end(np.vstack([e.votes for e in side]), np.hstack([e.weights for e in side]), side[0].is_tail)
+        _end(
+            np.vstack([e.votes for e in side]),
+            np.hstack([e.weights for e in side]),
+            side[0].is_tail,
+        )
         for side in sides
     )
     return [(head, tail)]
@@ -99,7 +104,9 @@ def _both_ends(ends: list[_End]) -> list[_Outline]:
 
 def _end(votes: Array, weights: Array, is_tail: bool) -> _End:
     total = float(weights.sum())
-    return _End((weights @ votes.reshape(-1, 4)).reshape(2, 2) / total, total, is_tail, votes, weights)
+    return _End(
+        (weights @ votes.reshape(-1, 4)).reshape(2, 2) / total, total, is_tail, votes, weights
+    )
 
 
 def _least_scores(stats: Array, limits: Thresholds) -> Array:

@@ -32,7 +32,9 @@ def decode_lines(maps: Array, limits: Thresholds) -> list[Region]:
     centres += cells[:, 1:3] * heights[:, None] / _PER_HEIGHT
     cuts = np.flatnonzero(np.diff(labels[rows, columns])) + 1
     found = []
-    for points, sizes, weights in zip(*(np.split(a, cuts) for a in (centres, heights, chances)), strict=True):
+    for points, sizes, weights in zip(
+        *(np.split(a, cuts) for a in (centres, heights, chances)), strict=True
+    ):
         if weights.size and (score := float(weights.mean())) >= limits.line:
             ribbon = _ribbon(points, sizes, limits.shrink)
             found += [] if ribbon is None else [Region(ribbon, score)]
@@ -40,7 +42,7 @@ def decode_lines(maps: Array, limits: Thresholds) -> list[Region]:
 
 
 def _ribbon(points: Array, heights: Array, shrink: float) -> Array | None:
-    """The outline round cells' votes for a centre line, unless no gentle curve runs through them."""
+    """The outline round cells' votes for a centre line, if a gentle curve runs through them."""
     height, middle = float(heights.mean()), points.mean(0)
     if len(points) * STRIDE**2 < 0.04 * height**2:  # a speck, too small to be one character's core
         return None

@@ -91,6 +91,9 @@ def line_losses(lines: Tensor, targets: Tensor, weights: LossWeights) -> dict[st
     # A large line has many cells, and must not drown the small ones.
     shares = (-code[..., 2] / 6).exp().clamp(max=2)
     return {
-        "lines": weights.line_weight * (4 * mean_where(wrong, counted) + dice_loss(logits, truth, counted)),
-        "line_shapes": 0.3 * weights.line_weight * mean_where(errors * shares, counted & (truth > 0)),
+        "lines": weights.line_weight
+        * (4 * mean_where(wrong, counted) + dice_loss(logits, truth, counted)),
+        "line_shapes": 0.3
+        * weights.line_weight
+        * mean_where(errors * shares, counted & (truth > 0)),
     }

@@ -31,7 +31,7 @@ def _overlap(first: Array, second: Array) -> Array:
     both = np.stack([first @ axes, second @ axes])
     low, high = both.min(2), both.max(2)
     shared = (high.min(0) - low.max(0)).clip(0).prod(1)
-    return polygons.iou(shared, *(high - low).prod(2)) * ((forward * other).sum(1) > 0)
+    return np.where((forward * other).sum(1) > 0, polygons.iou(shared, *(high - low).prod(2)), 0)
 
 
 def suppress(regions: Sequence[Region], threshold: float) -> list[Region]:

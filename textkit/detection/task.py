@@ -123,7 +123,9 @@ class DetectionTask:
         real = ((photo.picture.load(), photo.words) for photo in self.real.val[shard])
         with self._as_saved():
             for image, words in chain(real, self.made[shard]):
-                sums.update(metrics.sums([region.polygon for region in detector(image)], words_of(words)))
+                sums.update(
+                    metrics.sums([region.polygon for region in detector(image)], words_of(words))
+                )
         return sums
 
     def figures(self, sums: Mapping[str, float]) -> dict[str, float]:

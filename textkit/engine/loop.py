@@ -23,7 +23,7 @@ from textkit.errors import TextkitError, TrainingError
 from textkit.runtime.folder import replace_file
 from textkit.task import Task
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2  # in a run of format 1, the small networks read and found words alone
 _LOG_EVERY = 25
 
 

@@ -17,7 +17,7 @@ from hydra.utils import get_class
 from lightning.pytorch import Trainer
 
 from textkit.engine.config import RunConfig, TrainerConfig
-from textkit.engine.loop import Loop, shapes_of
+from textkit.engine.loop import CHECKPOINT_FORMAT, Loop, shapes_of
 from textkit.engine.optim import has_bf16
 from textkit.engine.records import BEST, LAST
 from textkit.errors import OptionError, TrainingError
@@ -47,7 +47,7 @@ def train(config: RunConfig) -> Outcome:
     settings = config.trainer
     torch.set_num_threads(settings.threads or max(1, available_cores() // settings.devices))
     cv2.setNumThreads(0)  # its pictures here are too small to share out
-    saved = _weights_in(config.resume) if config.resume else None
+    saved = _checkpoint_in(config.resume) if config.resume else None
     checkpoint = config.resume / LAST if config.resume and saved is not None else None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="lightning")
@@ -68,20 +68,22 @@ def train(config: RunConfig) -> Outcome:
     )
 
 
-def _task_for(config: RunConfig, saved: dict[str, torch.Tensor] | None) -> Task:
-    """A name such as vsnet_small may mean another size than it did when a resumed run began."""
-    task = create_task(config)
-    own = task.network.state_dict(prefix="network.")
-    if not config.resume or saved is None or shapes_of(own) == shapes_of(saved):
-        return task
+def _task_for(config: RunConfig, saved: dict[str, Any] | None) -> Task:
+    """A name such as vsnet_small may mean another network than it did when a resumed run began."""
+    if not config.resume or saved is None:
+        return create_task(config)
+    if saved["textkit"]["format"] >= CHECKPOINT_FORMAT:
+        task = create_task(config)
+        if shapes_of(task.network.state_dict(prefix="network.")) == shapes_of(saved["state_dict"]):
+            return task
     return create_task(replace(config, model=replace(config.model, init=str(config.resume / BEST))))
 
 
-def _weights_in(folder: Path) -> dict[str, torch.Tensor] | None:
+def _checkpoint_in(folder: Path) -> dict[str, Any] | None:
     if not (folder / LAST).exists():  # killed before its first save, so it starts again
         return None
     try:
-        return dict(torch.load(folder / LAST, "cpu", weights_only=True)["state_dict"])
+        return dict(torch.load(folder / LAST, "cpu", weights_only=True))
     except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
         raise TrainingError(
             f"{folder / LAST}: damaged; start from model.init={folder}/best"

@@ -26,11 +26,15 @@ def arrange(ribbons: Sequence[Array], texts: Sequence[str], layout: str = "auto"
         return [[[0]]] * len(ribbons)
     directions = np.array([geometry.direction(ribbon) for ribbon in ribbons])
     # A short piece shows its slope poorly.
-    weights = np.array([length**2 / max(height, 1) for length, height in map(geometry.size, ribbons)])
+    weights = np.array(
+        [length**2 / max(height, 1) for length, height in map(geometry.size, ribbons)]
+    )
     forward = _usual(directions, weights + 1e-6)
     is_usual = directions @ forward > _PARALLEL
     usual, others = (np.flatnonzero(chosen).tolist() for chosen in (is_usual, ~is_usual))
-    level, gutters = _blocks([ribbons[i] for i in usual], [texts[i] for i in usual], forward, layout)
+    level, gutters = _blocks(
+        [ribbons[i] for i in usual], [texts[i] for i in usual], forward, layout
+    )
     turned = arrange([ribbons[i] for i in others], [texts[i] for i in others], layout)
     blocks = [
         [[indexes[piece] for piece in row] for row in block]

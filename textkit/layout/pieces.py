@@ -38,14 +38,14 @@ class Pieces:
 
     @property
     def middle(self) -> Array:
-        return np.asarray(self.starts[:, 1] + self.ends[:, 1]) / 2
+        return np.asarray((self.starts[:, 1] + self.ends[:, 1]) / 2)
 
     def y_at(self, indexes: Array, x: Array) -> Array:
         start, span = self.starts[indexes], (self.ends - self.starts)[indexes]
         return np.asarray(start[:, 1] + span[:, 1] * (x - start[:, 0]) / span[:, 0].clip(1))
 
     def above(self, gaps: Array | float) -> tuple[Array, Array]:
-        """Each pair's upper and lower piece, where they are next to each other within `gaps` heights."""
+        """The upper and lower piece of each pair of neighbours that are within `gaps` heights."""
         reach = gaps * self.heights
         upper, lower = shapely.STRtree(self.shapes).query(self.shapes, "dwithin", reach)
         start = np.maximum(self.left[upper], self.left[lower])

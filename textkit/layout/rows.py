@@ -37,7 +37,7 @@ def rows(
     is_page = _is_page(pieces)
 
     def keep_step(first: int, second: int) -> bool:
-        """Whether two stacks' lines mostly stand abreast, as a menu and the text beside it do not."""
+        """Whether two stacks' lines stand abreast, as a sidebar's and its page's do not."""
         levels = middle[stacks[first]], middle[stacks[second]]
         top, bottom = max(y[0] for y in levels), min(y[-1] for y in levels)
         fewer = min(np.count_nonzero((y >= top) & (y <= bottom)) for y in levels)

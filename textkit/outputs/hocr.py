@@ -1,15 +1,14 @@
 """hOCR 1.2."""
 
-from collections.abc import Sequence
+import math
 from html import escape
-
-import numpy as np
 
 from textkit import __version__
 from textkit.outputs.result import Result
 from textkit.outputs.tables import xml_safe
-from textkit.results import Word
+from textkit.results import Block, Box, Line, Word
 
+_CAPABILITIES = "ocr_page ocr_carea ocr_par ocr_line ocrx_word ocrp_poly ocrp_wconf"
 HEAD = f"""<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE html>
 <html xmlns="http://www.w3.org/1999/xhtml">
@@ -17,7 +16,7 @@ HEAD = f"""<?xml version="1.0" encoding="UTF-8"?>
 <title>textkit</title>
 <meta http-equiv="Content-Type" content="text/html; charset=utf-8"/>
 <meta name="ocr-system" content="textkit {__version__}"/>
-<meta name="ocr-capabilities" content="ocr_page ocr_line ocrx_word ocrp_poly ocrp_wconf"/>
+<meta name="ocr-capabilities" content="{_CAPABILITIES}"/>
 </head>
 <body>
 """
@@ -31,21 +30,33 @@ def page(result: Result) -> str:
     title = (
         f'image "{name}"; bbox 0 0 {scene.width} {scene.height}; ppageno {(scene.page or 1) - 1}'
     )
-    lines = "".join(_line(line.words) for line in scene.lines)
-    return f'<div class="ocr_page" title="{escape(title)}">\n{lines}</div>\n'
+    blocks = "".join(map(_block, scene.blocks))
+    return f'<div class="ocr_page" title="{escape(title)}">\n{blocks}</div>\n'
 
 
-def _line(words: Sequence[Word]) -> str:
-    return f'<span class="ocr_line" title="{_box(words)}">{" ".join(map(_word, words))}</span>\n'
+def _block(block: Block) -> str:
+    place, lines = f'title="{_place(block)}"', "".join(map(_line, block.lines))
+    return f'<div class="ocr_carea" {place}><p class="ocr_par" {place}>\n{lines}</p></div>\n'
+
+
+def _line(line: Line) -> str:
+    words = " ".join(map(_word, line.words))
+    return f'<span class="ocr_line" title="{_place(line)}">{words}</span>\n'
 
 
 def _word(word: Word) -> str:
-    points = " ".join(map(str, word.polygon.round().clip(0).astype(int).ravel()))
-    title = f"{_box([word])}; poly {points}; x_wconf {round(100 * word.confidence)}"
+    title = f"{_place(word)}; x_wconf {round(100 * word.confidence)}"
+    if word.chars:
+        title += f"; x_bboxes {' '.join(_corners(char.box) for char in word.chars)}"
+        title += f"; x_confs {' '.join(str(round(100 * char.confidence)) for char in word.chars)}"
     return f'<span class="ocrx_word" title="{title}">{escape(xml_safe(word.text))}</span>'
 
 
-def _box(words: Sequence[Word]) -> str:
-    points = np.concatenate([word.polygon for word in words]).clip(0)
-    corners = [*np.floor(points.min(0)), *np.ceil(points.max(0))]
-    return "bbox " + " ".join(str(int(value)) for value in corners)
+def _place(item: Block | Line | Word) -> str:
+    points = " ".join(map(str, item.polygon.round().clip(0).astype(int).ravel()))
+    return f"bbox {_corners(item.box)}; poly {points}"
+
+
+def _corners(box: Box) -> str:
+    whole = *map(math.floor, box[:2]), *map(math.ceil, box[2:])
+    return " ".join(str(max(value, 0)) for value in whole)

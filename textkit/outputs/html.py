@@ -9,9 +9,10 @@ import numpy as np
 from PIL import Image
 
 from textkit import geometry
+from textkit.images import Array
 from textkit.outputs.result import Result
 from textkit.outputs.tables import xml_safe
-from textkit.results import Word
+from textkit.results import Block, Word
 
 _STYLE = """body { margin: 1rem; font-family: sans-serif }
 figure { margin: 0 0 2rem }
@@ -19,6 +20,7 @@ figcaption { user-select: none }
 svg { max-width: 100%; height: auto }
 svg image { pointer-events: none; user-select: none }
 polygon { fill: none; stroke: #00e16e; stroke-width: 1.5; vector-effect: non-scaling-stroke }
+polygon.unread { stroke: #ff5a28 }
 text { fill: transparent; white-space: pre; cursor: text }
 text::selection { fill: #fff; background: #06cc }"""
 TAIL = "</body>\n</html>\n"
@@ -49,10 +51,9 @@ def figure(result: Result) -> str:
     if not (scene := result.scene):
         return f"<figure><figcaption>{text(result.error or '')}</figcaption></figure>\n"
     size = f'width="{scene.width}" height="{scene.height}"'
-    outlines = "".join(
-        f'<polygon points="{" ".join(map(str, word.polygon.ravel()))}"/>' for word in scene.words
-    )
-    words = "".join(map(_word, scene.words))
+    outlines = "".join(_polygon(word.polygon) for word in scene.words)
+    outlines += "".join(_polygon(place.polygon, ' class="unread"') for place in scene.unread)
+    words = "".join(map(_block, scene.blocks))
     photo = data_url(Image.fromarray(scene.image()))
     caption = result.source + (f", page {scene.page}" if scene.page else "")
     return (
@@ -61,6 +62,15 @@ def figure(result: Result) -> str:
         f'<image {size} preserveAspectRatio="none" href="{photo}"/>'
         f"{outlines}\n{words}</svg></figure>\n"
     )
+
+
+def _polygon(points: Array, attributes: str = "") -> str:
+    return f'<polygon{attributes} points="{" ".join(map(str, points.ravel()))}"/>'
+
+
+def _block(block: Block) -> str:
+    lines = (f'<g class="line">{"".join(map(_word, line.words))}</g>' for line in block.lines)
+    return f'<g class="block">{"".join(lines)}</g>\n'
 
 
 def _word(word: Word) -> str:

@@ -10,7 +10,10 @@ from typing import Any
 
 from textkit.outputs.result import Result
 
-HEADER = ("source", "page", "status", "line", "text", "confidence", "upscaled", "polygon", "error")
+HEADER = (
+    *("source", "page", "status", "line", "text", "confidence", "upscaled", "polygon", "error"),
+    *("block", "x1", "y1", "x2", "y2"),
+)
 # Control characters, and the stand-ins for a file name's undecodable bytes.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -23,11 +26,20 @@ def rows(result: Result) -> Iterator[tuple[Any, ...]]:
     data = result.to_dict()
     start = data["source"], data.get("page"), data["status"]
     if not data.get("lines"):
-        yield *start, None, None, None, None, None, data.get("error")
-    for number, line in enumerate(data.get("lines", ()), 1):
-        for word in line["words"]:
-            polygon = json.dumps(word["polygon"])
-            yield *start, number, word["text"], word["confidence"], word["upscaled"], polygon, None
+        yield *start, *[None] * 5, data.get("error"), *[None] * 5
+    for block, content in enumerate(data.get("blocks", ()), 1):
+        for line in content["lines"]:
+            for word in data["lines"][line]["words"]:
+                read = word["text"], word["confidence"], word["upscaled"]
+                yield (
+                    *start,
+                    line + 1,
+                    *read,
+                    json.dumps(word["polygon"]),
+                    None,
+                    block,
+                    *word["box"],
+                )
 
 
 def to_csv(table: Iterable[Iterable[Any]]) -> str:

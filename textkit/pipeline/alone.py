@@ -11,7 +11,8 @@ from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
 
-_SURE, _MARGIN = 0.8, 0.0
+_SURE = 0.8
+_MARGIN, _RESPLIT = 0.0, 0.2  # by how much the second reading must be surer; and to move spaces
 
 
 def with_words_alone(
@@ -32,7 +33,8 @@ def with_words_alone(
     again = iter(read_lines(recognizer, image, alone, [context for _, context in wanted]))
     for number, index, regions in doubtful:
         second = [word for _ in regions for word in next(again).words]
-        if second and is_surer(second, groups[number][index], _MARGIN):
+        first = groups[number][index]
+        if second and is_surer(second, first, _MARGIN if len(second) == len(first) else _RESPLIT):
             groups[number][index] = second
     return [
         replace(line, words=[word for group in own for word in group])

@@ -24,7 +24,9 @@ def assemble(
 ) -> tuple[tuple[Block, ...], tuple[Unread, ...]]:
     is_boxed = request.whole or request.boxes is not None
     pieces, unread = [], []
-    for line, text in zip(lines, recognizer.in_alphabets([line.text for line in lines]), strict=True):
+    for line, text in zip(
+        lines, recognizer.in_alphabets([line.text for line in lines]), strict=True
+    ):
         words, start, least = [], 0, _least_confidence(line, request)
         for candidate in line.words:
             stop = start + len(candidate.prediction.text or "")
@@ -39,7 +41,9 @@ def assemble(
                 reason = "script" if candidate.is_foreign else "unsure"
                 unread.append(Unread(candidate.polygon.astype(float).round(1), reason))
             if is_boxed or (is_kept and reading.text):
-                words.append(_word(candidate, reading if is_kept else Reading("", reading.confidence)))
+                words.append(
+                    _word(candidate, reading if is_kept else Reading("", reading.confidence))
+                )
         pieces += [(line.line.polygon, text, words)] if words else []
     if is_boxed:
         return tuple(Block((Line(tuple(words)),)) for _, _, words in pieces), tuple(unread)

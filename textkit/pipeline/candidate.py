@@ -56,5 +56,5 @@ def certainty(words: Sequence[Candidate]) -> float:
 
 
 def is_surer(second: Sequence[Candidate], first: Sequence[Candidate], margin: float) -> bool:
-    """Whether a second look at some text takes the place of the first. Every such look ends here."""
+    """Whether a second look at some text, of whatever kind, takes the place of the first."""
     return certainty(second) > certainty(first) + margin

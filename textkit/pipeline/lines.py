@@ -49,7 +49,9 @@ def _split(
     extents = _extents(places, spans, decoder.text(prediction), _HALF_LETTER * unit)
     overlaps, ious = _overlaps(extents, line)
     words = []
-    for (start, stop), (left, right), touched, iou in zip(spans, extents.tolist(), overlaps, ious, strict=True):
+    for (start, stop), (left, right), touched, iou in zip(
+        spans, extents.tolist(), overlaps, ious, strict=True
+    ):
         regions = tuple(line.words[index] for index in np.flatnonzero(touched))
         if iou.max(initial=0) > _SAME_WORD:
             polygon = line.words[iou.argmax()].polygon

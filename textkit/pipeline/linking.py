@@ -43,14 +43,18 @@ def link(words: Sequence[Region], lines: Sequence[Region]) -> list[TextLine]:
     members: list[list[Region]] = [[] for _ in lines]
     loose, absorbed = dict(enumerate(words)), set()
     for index in np.argsort(-shared, kind="stable").tolist():
-        if shared[index] > 0.5 * area[index] and word[index] in loose:
+        # Far smaller words stay apart: the line may be a whole page, seen from afar.
+        is_alike = words[word[index]].thickness > 0.3 * lines[line[index]].thickness
+        if shared[index] > 0.5 * area[index] and is_alike and word[index] in loose:
             members[line[index]].append(loose.pop(word[index]))
     for index in np.flatnonzero(shared > 0.5 * line_area).tolist():
         if not members[line[index]]:  # it is only a part of a word
             absorbed.add(line[index])
     pieces = [_fitted(lines[i], own) for i, own in enumerate(members) if i not in absorbed]
     pieces = squared([*pieces, *map(TextLine.of, loose.values())])
-    return [_joined([pieces[i] for i in chain]) for chain in chains([p.polygon for p in pieces], _GAP)]
+    return [
+        _joined([pieces[i] for i in chain]) for chain in chains([p.polygon for p in pieces], _GAP)
+    ]
 
 
 def _fitted(line: Region, words: list[Region]) -> TextLine:
@@ -58,7 +62,9 @@ def _fitted(line: Region, words: list[Region]) -> TextLine:
     length, height = geometry.size(line.polygon)
     if len(words) == 1:
         own_length, own_height = geometry.size(words[0].polygon)
-        is_askew = abs(geometry.direction(words[0].polygon) @ geometry.direction(line.polygon)) < 0.9
+        is_askew = (
+            abs(geometry.direction(words[0].polygon) @ geometry.direction(line.polygon)) < 0.9
+        )
         is_whole = own_length > length - 0.35 * height and own_height > 0.6 * height
         if is_whole and not (is_askew and length < _SHORT * height):
             return TextLine.of(words[0])
@@ -90,7 +96,7 @@ def is_steep(polygon: Array) -> bool:
 
 
 def squared(lines: Sequence[TextLine]) -> list[TextLine]:
-    """A letter or two show no direction of their own, so in a sideways photo they follow the rest."""
+    """A letter or two show no direction, so in a sideways photo they follow the rest."""
     sizes = (geometry.size(line.polygon) for line in lines)
     long = [length > _SHORT * height for length, height in sizes]
     votes = [is_steep(line.polygon) for line, is_long in zip(lines, long, strict=True) if is_long]

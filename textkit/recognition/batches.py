@@ -83,8 +83,8 @@ class CropBatches:
     def _by_width(self, count: int, rng: Random) -> list[tuple[float, Sample]]:
         samples = [self._sample(rng) for _ in range(count)]
         ideals = (self.sizing.ideal_width(aspect(sample.image)) for sample in samples)
-        least, most = min(self.sizing.widths), max(self.sizing.widths)
-        most = math.inf if self.sizing.stretch else most
+        least = min(self.sizing.widths)
+        most = math.inf if self.sizing.stretch else max(self.sizing.widths)
         widths = [min(max(ideal * math.exp(rng.gauss(0, 0.08)), least), most) for ideal in ideals]
         return sorted(zip(widths, samples, strict=True), key=lambda pair: pair[0])
 

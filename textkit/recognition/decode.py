@@ -78,7 +78,9 @@ def collapsed(logits: Array, rows: int = 1) -> Prediction:
     chances[:, 0] *= 1 - beside
     blanks = live[path[live + 1] == 0] + 1
     before, after = path[blanks - 1], path[blanks + 1]
-    harmless = sum(table[row[blanks], side] * (side > 0) * (before != after) for side in (before, after))
+    harmless = sum(
+        table[row[blanks], side] * (side > 0) * (before != after) for side in (before, after)
+    )
     gaps = np.ones(len(peaks) + 1)
     np.minimum.at(gaps, np.searchsorted(peaks, blanks), table[row[blanks], 0] + harmless)
     return Prediction(chances, (peaks - 0.5) * rows / len(logits) % 1, gaps)

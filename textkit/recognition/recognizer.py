@@ -68,7 +68,9 @@ class Recognizer(Stage):
                 raise OptionError(f"no language {code!r} to expect; there are: {known}")
         hinted = object.__new__(type(self))  # a copy would load the model again
         vars(hinted).update(vars(self), hints=hints)
-        hinted.speller = Speller(self.decoder.charset, self.spec.decoding.get("languages", ()), hints)
+        hinted.speller = Speller(
+            self.decoder.charset, self.spec.decoding.get("languages", ()), hints
+        )
         return hinted
 
     def in_alphabets(self, lines: Sequence[str]) -> list[str]:

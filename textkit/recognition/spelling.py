@@ -16,9 +16,7 @@ from textkit.recognition.decode import Prediction
 from textkit.recognition.wordlists import LENGTHS, MOST_FAVOUR, has_list, known_words
 
 # Letters alone, but for punctuation round them: never a part of a code, a price or an address.
-_WORD = regex.compile(
-    r"(?<=(?:^| )[\"'(¿¡«„“‘]*)\p{L}+(?=(?:['’][sS])?[\"'.,:;!?)»“”’]*(?: |$))"
-)
+_WORD = regex.compile(r"(?<=(?:^| )[\"'(¿¡«„“‘]*)\p{L}+(?=(?:['’][sS])?[\"'.,:;!?)»“”’]*(?: |$))")
 _HOPELESS = 4e-3  # a reading with less chance is seldom mended, and is the slowest to search for
 _SURE = 1 - 1 / MOST_FAVOUR
 _UNEXPECTED = 0.1  # the prior of an alphabet that neither the line nor a hint speaks for
@@ -49,7 +47,8 @@ class _Alphabet:
 class Speller:
     """Applies Bayes' rule, with a prior under which any string may occur, and words more often.
 
-    The first of `languages` is expected, as are `hints` and those whose own letters a line has.
+    It expects `hints`, the first of `languages`, and the language whose own letters a line has.
+    The words of the other `languages` count as rare.
     """
 
     def __init__(self, charset: Charset, languages: Sequence[str], hints: Sequence[str] = ()):
@@ -96,13 +95,13 @@ class Speller:
                     given, favour = self._with_known_words(given, name, context)
                 # A letter that the network gave hardly a chance stays doubtful.
                 results.append((weight * favour, given * np.minimum(mass / 0.2, 1) ** 0.5))
-        return max(results, key=lambda result: result[0])[1]
+        return np.asarray(max(results, key=lambda result: result[0])[1])
 
     def _expected(self, name: str, context: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """An alphabet's usual languages, and its rare ones."""
-        usual = [*self._languages[:1], *filter(has_list, self._hints)]
-        if self._languages:
-            usual += [*_FIRST_LANGUAGE.values(), *alphabets.languages_shown(context)]
+        shown = alphabets.languages_shown(context) if self._languages else []
+        usual = [*self._languages[:1], *shown, *filter(has_list, self._hints)]
+        usual += _FIRST_LANGUAGE.values() if self._languages else ()
 
         def own(languages: Sequence[str]) -> tuple[str, ...]:
             chosen = {code for code in languages if ALPHABET_OF_LANGUAGE.get(code, name) == name}

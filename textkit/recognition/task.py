@@ -30,6 +30,7 @@ from textkit.runtime.runners import TorchRunner
 from textkit.runtime.weights import ModelConfig, save_model, start_network
 
 Batch = list[Group]
+_STRETCH = 0.85  # which leaves a line about three columns of cells for each character
 
 
 class RecognitionTask:
@@ -57,9 +58,10 @@ class RecognitionTask:
         grows = model.grow_charset and known.characters != ALPHANUMERIC
         if model.init and model.charset == "european":
             known = known.extended(NAMED["european"])
-        blank, sizing = self._start(spec, known, None), Sizing(**spec.preprocessing)
-        if sizing.stretch and not blank.reads_lines and blank.decoding != "ctc":
-            raise OptionError("model.preprocessing.stretch needs a network that reads lines")
+        blank = self._start(spec, known, None)
+        if blank.reads_lines:
+            spec = replace(spec, preprocessing={"stretch": _STRETCH} | spec.preprocessing)
+        sizing = Sizing(**spec.preprocessing)
         longest = blank.max_length
         seen = set("".join(own_words(data)))
 
@@ -140,7 +142,9 @@ class RecognitionTask:
             # Each part is a mean over characters. A long line counts for more than a word, but
             # not by its length, or print would drown the signs.
             weight = (len(targets) * (int((targets > 0).sum()) + len(targets))) ** 0.5
-            for name, part in self.network.losses(tensor(images), tensor(targets), **options).items():
+            for name, part in self.network.losses(
+                tensor(images), tensor(targets), **options
+            ).items():
                 sums[name] = sums.get(name, 0) + weight * part
                 counts[name] += weight
         return {name: total / counts[name] for name, total in sums.items()}
@@ -149,7 +153,9 @@ class RecognitionTask:
         samples = [Sample(crop.load(), crop.reading, crop.cased) for crop in self.real.val[shard]]
         samples += self.made[shard]
         readings = Recognizer(self.spec, TorchRunner(self.network))([s.image for s in samples])
-        texts = [r.text if s.cased else r.text.upper() for r, s in zip(readings, samples, strict=True)]
+        texts = [
+            r.text if s.cased else r.text.upper() for r, s in zip(readings, samples, strict=True)
+        ]
         return metrics.sums(texts, [spelled(s.text, self.charset.characters) for s in samples])
 
     def figures(self, sums: Mapping[str, float]) -> dict[str, float]:

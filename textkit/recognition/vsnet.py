@@ -269,6 +269,7 @@ def vsnet_small(**arguments: Any) -> VSNet:
         "mask_layers": 0,
         "attention_width": 32,
         "counting": True,
+        "reach": 32 if arguments.get("counting", True) else 0,
     }
     network = VSNet(VSNetConfig(**(small | arguments)))
     network.int8_scope = "encoder.backbone"

@@ -10,7 +10,7 @@ from textkit.errors import OptionError
 from textkit.images import Array
 
 MOST_FAVOUR = 200  # so a letter with under 1/200 of the chance never wins
-LENGTHS = range(3, 21)
+LENGTHS = range(2, 21)
 _FACTOR = 55  # for a word that occurs once in a million; it goes with the root of the frequency
 _RAREST = 720  # in centibels below 1: the lists have a bucket of words for each
 

@@ -11,7 +11,12 @@ from textkit.errors import ModelError
 
 ModelName: TypeAlias = str | os.PathLike[str]
 
-FORMAT = 2  # format 1 lacks only the arguments for lines, whose defaults are for words
+FORMAT = 2
+# Format 1 knew words alone, and so lacks these arguments.
+_FOR_WORDS: dict[str, dict[str, Any]] = {
+    "vsnet_small": {"reach": 0},
+    "dca_east_small": {"lines": False},
+}
 CONFIG, WEIGHTS, GRAPH = "config.json", "model.safetensors", "model.onnx"
 SHIPPED = Path(__file__).parent.parent / "pretrained"
 _HUB = "hf-hub:"
@@ -66,6 +71,8 @@ def read_spec(folder: Path, family: str | None = None) -> ModelSpec:
                 f"{folder}: has format {version}, and this textkit reads up to {FORMAT}; upgrade it"
             )
         spec = ModelSpec(**fields)
+        if version == 1:
+            spec.arguments.update(_FOR_WORDS.get(spec.architecture, {}))
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise ModelError(f"{folder / CONFIG}: damaged ({error!r})") from error
     if family and spec.family != family:

@@ -67,7 +67,9 @@ def run_by_shape(
             indexes, batch = zip(*group[start : start + size], strict=True)
             outputs = runner(**{name: np.stack([s[name] for s in batch]) for name in batch[0]})
             for row, index in enumerate(indexes):
-                results[index] = finish(index, {name: value[row] for name, value in outputs.items()})
+                results[index] = finish(
+                    index, {name: value[row] for name, value in outputs.items()}
+                )
     return [results[index] for index in range(len(results))]
 
 

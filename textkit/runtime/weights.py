@@ -40,8 +40,7 @@ class ModelConfig:
             if self.architecture not in (None, start.architecture):
                 raise OptionError(f"{self.init} is a {start.architecture}, not {self.architecture}")
             arguments, decoding = start.arguments | self.arguments, start.decoding | self.decoding
-            sizes = self.preprocessing | start.preprocessing
-            return replace(start, arguments=arguments, preprocessing=sizes, decoding=decoding)
+            return replace(start, arguments=arguments, decoding=decoding)
         if not self.architecture:
             raise OptionError("give model.architecture, or model.init to start from a saved model")
         if (family := family_of(self.architecture)) != self.family:

@@ -23,7 +23,9 @@ def load_recognizer(folder: Path, device: str = "cpu", threads: int | None = 1) 
     return stage.load(folder, device, threads)  # type: ignore[no-any-return]
 
 
-def priors_of(readings: Iterable["Prediction"], recognizer: "Recognizer", steps: int) -> list[Array]:
+def priors_of(
+    readings: Iterable["Prediction"], recognizer: "Recognizer", steps: int
+) -> list[Array]:
     """From finished readings: given a raw one, PMDC would draw slips that known words settle."""
     characters = recognizer.spec.charset
     return [as_prior(item.probabilities, item.places, characters, steps) for item in readings]

@@ -11,21 +11,21 @@ task:
   frozen_norm: true
   far: 0.07
 optim:
-  lr: 3.0e-4
+  lr: 2.2e-4
   head_rate: 5.0
   weight_decay: 0.02
   decay: 0.8
 data:
   root: data
   synthetic: 0.71
-  batch_size: 112
+  batch_size: 128
   train:
     - {path: "${data.root}/photos/icdar2015/train", weight: 22}
     - {path: "${data.root}/photos/total_text/train", weight: 33}
     - {path: "${data.root}/photos/born_digital/train", weight: 8}
     - {path: "${data.root}/words/iiit5k/train", weight: 10}
     - {path: "${data.root}/pairs/textzoom/train", weight: 12}
-    - {path: "${data.root}/pages/sroie/train", weight: 42}
+    - {path: "${data.root}/pages/sroie/train", weight: 30}
     - {path: "${data.root}/pages/tapus/train", weight: 5}
     # Made by `textkit data crop PHOTOS --detector dca_east_small`, from the train splits.
     - {path: "${data.root}/detected/icdar2015", weight: 7}

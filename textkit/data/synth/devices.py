@@ -9,6 +9,7 @@ import numpy as np
 from textkit import geometry
 from textkit.data.synth import media, sentences
 from textkit.data.synth.fonts import EM, FontBook, Glyph
+from textkit.data.synth.paint import smooth_noise
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.rows import Type, set_row
 from textkit.data.synth.texts import Texts
@@ -24,9 +25,8 @@ _PLATES = (
 )
 _READINGS = r"-?\d{1,4}\.\d{1,3}|\d{1,3}\.\d|\d{2,7}|\d\d?:\d\d|0\.\d\d"
 # Each digit's lit segments, and each segment's ends in a cell one unit wide and two high.
-_SEGMENTS = dict(
-    zip("0123456789-", "abcdef bc abdeg abcdg bcfg acdfg acdefg abc abcdefg abcdfg g".split(" "), strict=True)
-)
+_SEGMENTS = {"0": "abcdef", "1": "bc", "2": "abdeg", "3": "abcdg", "4": "bcfg", "5": "acdfg"}
+_SEGMENTS |= {"6": "acdefg", "7": "abc", "8": "abcdefg", "9": "abcdfg", "-": "g"}
 _ENDS = {"a": (0, 0, 1, 0), "b": (1, 0, 1, 1), "c": (1, 1, 1, 2), "d": (0, 2, 1, 2)}
 _ENDS |= {"e": (0, 1, 0, 2), "f": (0, 0, 0, 1), "g": (0, 1, 1, 1)}
 
@@ -38,12 +38,14 @@ def plate(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
         return None
     height, width = font.glyph("0").mask.shape
     squeeze = min(rng.uniform(0.36, 0.62) * height / max(width, 1), 1.1)
-    gap = EM * rng.uniform(0.12, 0.5)
+    gap = EM * rng.uniform(0.12, 0.6)
 
     def narrow(glyph: Glyph) -> Glyph:
         if not glyph.mask.size:
             return replace(glyph, advance=gap)
-        mask = geometry.resize(glyph.mask, round(glyph.mask.shape[1] * squeeze) + 1, len(glyph.mask))
+        mask = geometry.resize(
+            glyph.mask, round(glyph.mask.shape[1] * squeeze) + 1, len(glyph.mask)
+        )
         return Glyph(mask, round(glyph.left * squeeze), glyph.top, glyph.advance * squeeze)
 
     tracking = EM * rng.uniform(0, 0.07)
@@ -51,9 +53,7 @@ def plate(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     (left, top), (right, bottom) = ink.outline[[0, 2]].astype(int).tolist()
     if " " in text and rng.random() < 0.6:
         before = sum(narrow(font.glyph(c)).advance + tracking for c in text[: text.index(" ")])
-        centre = round(left + before + gap / 2), (top + bottom) // 2
-        reach = round(gap * rng.uniform(0.2, 0.5)), rng.randint(3, 12)
-        cv2.ellipse(ink.mask, centre, reach, rng.gauss(0, 15), 0, 360, rng.randint(60, 200), -1)
+        _emblem(ink.mask, round(left + before + tracking), round(gap), (top + bottom) // 2, rng)
     for is_above in (True, False):
         name = texts.speaking("en").word(rng)
         if rng.random() < 0.7 and (small := fonts.choose(rng, name)):
@@ -61,9 +61,21 @@ def plate(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
             mask = geometry.resize(mask, rng.randint(40, 90), rng.randint(7, 12))
             y = top - len(mask) - rng.randint(2, 6) if is_above else bottom + rng.randint(2, 6)
             stamp(ink.mask, mask, (left + right - mask.shape[1]) // 2, y)
-    x, y = rng.randint(4, 12), rng.choice((rng.randint(4, 8), rng.randint(14, 22)))
+    x, y = rng.randint(2, 12), rng.choice((rng.randint(4, 8), rng.randint(14, 22)))
     cv2.rectangle(ink.mask, (left - x, top - y), (right + x, bottom + y), 255, rng.randint(1, 5))
     return ink, text
+
+
+def _emblem(mask: Array, x: int, width: int, middle: int, rng: Random) -> None:
+    """A dot, a seal or a badge."""
+    height = rng.randint(5, 26)
+    blob = np.zeros((height, width), np.uint8)
+    reach = round(width * rng.uniform(0.2, 0.5)), height // 2
+    cv2.ellipse(blob, (width // 2, height // 2), reach, 0, 0, 360, 255, -1)
+    blob[:] = 255 if rng.random() < 0.25 else blob
+    pattern = smooth_noise(rng, width, height, rng.randint(2, 6), 1)[..., 0] * rng.uniform(0, 0.6)
+    shade = (rng.uniform(0.25, 0.85) + pattern).clip(0, 1)
+    stamp(mask, np.asarray(blob * shade, np.uint8), x, middle - height // 2)
 
 
 def display(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
@@ -95,7 +107,9 @@ def display(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
             start, end, side = start + parting * along, end - parting * along, stroke * along[::-1]
             near, far = start + stroke * along, end - stroke * along
             if level := 255 if name in _SEGMENTS[char] else ghost:
-                draw(np.array([start, near + side, far + side, end, far - side, near - side]), level)
+                draw(
+                    np.array([start, near + side, far + side, end, far - side, near - side]), level
+                )
         x += width + gap
     return _tight(mask), text
 
@@ -119,5 +133,5 @@ def dot_matrix(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
 def _tight(mask: Array) -> Ink:
     x, y, width, height = cv2.boundingRect((mask > 100).view(np.uint8))
     x_cut, y_cut = max(x - MARGIN, 0), max(y - MARGIN, 0)
-    outline = geometry.rectangle(x, y, x + width, y + height) - np.float32([x_cut, y_cut])
+    outline = geometry.rectangle(x, y, x + width, y + height) - np.array([x_cut, y_cut], np.float32)
     return Ink(mask[y_cut : y + height + MARGIN, x_cut : x + width + MARGIN], outline)

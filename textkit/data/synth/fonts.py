@@ -126,7 +126,9 @@ class Font:
         if not all(mask.size for mask in masks):
             return False
         # With a zero added, even a solid block varies.
-        shapes = [np.append(cv2.resize(m, (12, 12), interpolation=cv2.INTER_AREA), 0) for m in masks]
+        shapes = [
+            np.append(cv2.resize(m, (12, 12), interpolation=cv2.INTER_AREA), 0) for m in masks
+        ]
         alike = [np.corrcoef(*pair)[0, 1] for pair in zip(shapes[:8], shapes[8:], strict=True)]
         return bool(np.median(alike) > 0.75)
 
@@ -143,7 +145,9 @@ def _face(path: Path | None, size: float) -> ImageFont.FreeTypeFont:
 def _mapped(path: Path | None) -> list[str]:
     logging.getLogger("fontTools").setLevel(logging.ERROR)
     try:
-        with TTFont(path or io.BytesIO(_face(None, EM).font_bytes), fontNumber=0, lazy=True) as font:
+        with TTFont(
+            path or io.BytesIO(_face(None, EM).font_bytes), fontNumber=0, lazy=True
+        ) as font:
             return list(map(chr, font.getBestCmap() or ()))
     except TTLibError:
         return []

@@ -15,7 +15,7 @@ from textkit.data.synth.typeset import Ink, reweighted, stamp
 from textkit.data.synth.words import WordMaker
 from textkit.images import Array
 
-_PRINT = 0.42
+_PRINT = 0.4
 _SPECIAL = {
     devices.plate: 0.055,
     devices.display: 0.017,
@@ -45,7 +45,7 @@ class LineMaker:
     def printed(self, rng: Random) -> tuple[Array, str]:
         """A line of a screen or a page, cut out as a detector would."""
         is_scan = rng.random() < 0.4 and self.words.degrades
-        size = 11 * (3.2 if is_scan else 2.9) ** rng.random()
+        size = 10 * 4 ** rng.random() if is_scan else 11 * 2.9 ** (rng.random() ** 1.3)
         type_ = random_type(self.words.fonts, self.words.texts, size, rng)
         length = rng.randint(1, 14) if rng.random() < 0.3 else rng.randint(15, 34)
         row = _decorated(random_row(type_, self.words.fonts, length, rng), type_, rng)
@@ -85,7 +85,7 @@ class LineMaker:
         if not self.words.degrades or rng.random() < 0.25:
             return image
         if is_far and rng.random() < 0.6:
-            return camera.photographed(image, rng.uniform(15, 32), rng.uniform(0.3, 0.9), rng)
+            return camera.photographed(image, rng.uniform(14, 30), rng.uniform(0.3, 1), rng)
         return augment.degraded(image, rng.uniform(18, 30), rng)
 
 
@@ -98,12 +98,12 @@ def _decorated(row: Row, type_: Type, rng: Random) -> Row:
         for end, start in zip(row.boxes[:-1, 2], row.boxes[1:, 0], strict=True):
             if start - end > row.size and kind < 0.03:
                 row.mask[:, (x := round((end + start) / 2)) : x + thickness] = 200
-    elif kind < 0.08 and type_.font.can_draw(dots := rng.choice("..._") * rng.randint(5, 12)):
+    elif kind < 0.085 and type_.font.can_draw(dots := rng.choice("..._") * rng.randint(5, 12)):
         if type_.font.can_draw("".join(row.words)):
             at = rng.randint(0, len(row.words))
             words = [(word, type_.font) for word in (*row.words[:at], dots, *row.words[at:])]
             row = replace(set_row(words, type_), words=row.words)
-    elif kind < 0.19:
+    elif kind < 0.18:
         first, last = sorted(rng.choices(range(len(row.boxes)), k=2))
         left, right = round(row.boxes[first, 0]), round(row.boxes[last, 2])
         left, right = (0, row.mask.shape[1]) if rng.random() < 0.4 else (left, right)
@@ -112,10 +112,10 @@ def _decorated(row: Row, type_: Type, rng: Random) -> Row:
         row.mask[y : y + thickness, max(left, 0) : right] = rng.randint(170, 255)
     return row
 
+
 def _add_neighbours(row: Row, rng: Random) -> None:
     """The lines above and below, of which a crop shows slivers."""
     pitch = round(row.size * rng.uniform(1.08, 1.35))
     other = np.roll(row.mask, rng.randrange(row.mask.shape[1]), 1)
     stamp(row.mask, other, 0, -pitch)
     stamp(row.mask, other[:, ::-1], 0, pitch)
-

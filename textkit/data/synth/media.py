@@ -43,13 +43,16 @@ def on_screen(mask: Array, rng: Random) -> Array:
 
 
 def on_paper(mask: Array, size: float, rng: Random) -> Array:
-    """Print of `size` pixels that has spread or faded, then been scanned, copied or photographed."""
+    """Print of `size` pixels that has spread or faded, and was then scanned or copied."""
     rows, columns = mask.shape
-    ink = cv2.GaussianBlur(mask.astype(np.float32) / 255, (0, 0), size * rng.uniform(0.015, 0.04))
+    softness = size * rng.uniform(0.015, 0.04)
+    ink: Array = cv2.GaussianBlur(mask.astype(np.float32) / 255, (0, 0), softness)
     grain = np.frombuffer(rng.randbytes(mask.size), np.int8).reshape(mask.shape) / np.float32(128)
     if rng.random() < 0.5:  # a copier leaves black or white, with ragged edges
         rough = cv2.GaussianBlur(grain, (0, 0), max(0.03 * size, 0.5)) * rng.uniform(0, 0.5)
-        level = rng.uniform(0.3, 0.62) * float(np.percentile(ink[::2, ::2], 99) + 0.05)
+        level = rng.uniform(0.3, 0.72 if size > 20 else 0.6) * float(
+            np.percentile(ink[::2, ::2], 99) + 0.05
+        )
         steepness = rng.choice((4, 8, 30)) if size > 17 else rng.uniform(1.5, 3.5)
         ink = ((ink * (1 + rough) - level) * steepness + 0.5).clip(0, 1) * (ink > 0.02)
     if rng.random() < 0.35:  # uneven ribbons and worn thermal heads

@@ -38,7 +38,9 @@ def page(
     if turn:
         view = cv2.getRotationMatrix2D((width / 2 - 0.5, height / 2 - 0.5), turn, 1)
         mask = cv2.warpAffine(mask, view, (width, height))
-        lines = [line.moved(cv2.getRotationMatrix2D((width / 2, height / 2), turn, 1)) for line in lines]
+        lines = [
+            line.moved(cv2.getRotationMatrix2D((width / 2, height / 2), turn, 1)) for line in lines
+        ]
     image = media.on_paper(mask, size, rng) if rng.random() < 0.4 else media.on_screen(mask, rng)
     return image, lines
 
@@ -121,8 +123,12 @@ class _Sheet:
             cv2.rectangle(self.mask, *corners, rng.randint(60, 255), rng.choice((1, 1, 2, -1)))
         else:
             for x in range(left, right, round(size * rng.uniform(2, 6))):
-                points = [(x + size * rng.random(), y + size * rng.uniform(0.2, 1.3)) for _ in range(5)]
-                cv2.fillPoly(self.mask, [cv2.convexHull(np.array(points, np.int32))], 220, cv2.LINE_AA)
+                points = [
+                    (x + size * rng.random(), y + size * rng.uniform(0.2, 1.3)) for _ in range(5)
+                ]
+                cv2.fillPoly(
+                    self.mask, [cv2.convexHull(np.array(points, np.int32))], 220, cv2.LINE_AA
+                )
         return y + 1.5 * size
 
     def _leader(self, type_: Type, mark: str, left: float, right: float, baseline: float) -> None:
@@ -141,7 +147,9 @@ class _Sheet:
             cv2.line(self.mask, (round(left), level), (x + round(row.boxes[-1, 2]), level), 220)
 
         def outline(start: int, stop: int) -> Array:
-            return geometry.padded(row.box(slice(start, stop)) + np.float32([x, y]), *SLACK)
+            return geometry.padded(
+                row.box(slice(start, stop)) + np.array([x, y], np.float32), *SLACK
+            )
 
         gaps = np.flatnonzero(row.boxes[1:, 0] - row.boxes[:-1, 2] > _CELL_GAP * row.size) + 1
         for start, stop in pairwise([0, *gaps.tolist(), len(row.words)]):
@@ -149,7 +157,9 @@ class _Sheet:
                 Annotation(outline(n, n + 1), text if any(map(str.isalnum, text)) else UNREADABLE)
                 for n, text in enumerate(row.words[start:stop], start)
             )
-            self.lines.append(Annotation(outline(start, stop), " ".join(row.words[start:stop]), words))
+            self.lines.append(
+                Annotation(outline(start, stop), " ".join(row.words[start:stop]), words)
+            )
 
 
 def _cut_to(row: Row, room: float) -> Row:

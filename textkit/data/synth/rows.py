@@ -21,10 +21,10 @@ _HINTED = (11, 12, 13, 14, 16, 18)  # the sizes at which glyphs may be fitted to
 KINDS: dict[sentences.Phrase, tuple[float, tuple[str | None, ...]]] = {
     sentences.prose: (60, ("text",) * 7 + ("mono", None)),
     sentences.heading: (7, ("text", "text", "mono", None)),
-    sentences.program: (15, ("mono", "mono", "text")),
+    sentences.program: (16, ("mono", "mono", "mono", "text")),
     sentences.receipt: (13, ("mono", "mono", "text", "text", "dots", "plate")),
-    sentences.figures: (3.5, ("text", "text", "mono")),
-    sentences.passport: (1.5, ("passport", "passport", "mono")),
+    sentences.figures: (4.5, ("text", "text", "mono")),
+    sentences.passport: (2, ("passport", "passport", "mono")),
 }
 
 
@@ -58,6 +58,7 @@ class Type:
     stretch: float = 1
     spacing: float = 1  # a factor on the space between words
     hinted: bool = False
+    loose_marks: float = 0  # the thin space that old books put before ; : ! ? and inside quotes
 
 
 def random_type(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Type:
@@ -71,20 +72,24 @@ def random_type(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Type
         font = fonts.choose(rng, texts.token(rng), role) or fonts.fonts[0]
     if size < 19 and rng.random() < 0.3 and (not font.path or font.path.suffix == ".ttf"):
         return Type(phrase, texts, font, min(_HINTED, key=lambda s: abs(s - size)), hinted=True)
-    tracking = rng.uniform(0.03, 0.16) if rng.random() < 0.08 else rng.uniform(-0.025, 0.025)
+    tracking = rng.uniform(0.03, 0.16) if rng.random() < 0.08 else rng.uniform(-0.04, 0.025)
     stretch = rng.uniform(0.65, 1.3) if phrase is sentences.receipt else rng.uniform(0.92, 1.08)
     spacing = rng.uniform(1.2, 2.6) if rng.random() < 0.2 else rng.uniform(0.85, 1.15)
-    return Type(phrase, texts, font, size, tracking, stretch, spacing)
+    loose_marks = 0.0
+    if is_prose and role == "text" and rng.random() < 0.15:
+        loose_marks, spacing = rng.uniform(0.08, 0.24), rng.uniform(1.4, 2.4)
+    return Type(phrase, texts, font, size, tracking, stretch, spacing, loose_marks=loose_marks)
 
 
 def random_row(type_: Type, fonts: FontBook, length: int, rng: Random) -> Row:
     """About `length` characters. A few words are in another face, as emphasis and code are."""
     words = sentences.line_of(type_.phrase, type_.texts, length, rng)
-    mixed, chosen = rng.random() < 0.25, []
+    mixed, chosen = rng.random() < 0.4, []
     for word in words:
         font: Font | None = type_.font
-        if not type_.font.can_draw(word) or (mixed and rng.random() < 0.3):
-            font = fonts.choose(rng, word, rng.choice(("text", "mono")))
+        is_code = not word.strip(",.;:").isalpha()
+        if not type_.font.can_draw(word) or (mixed and rng.random() < (0.5 if is_code else 0.13)):
+            font = fonts.choose(rng, word, "mono" if is_code or rng.random() < 0.3 else "text")
         chosen += [(word, font)] if font else []
     return set_row(chosen or [("0", type_.font)], type_)
 
@@ -92,18 +97,20 @@ def random_row(type_: Type, fonts: FontBook, length: int, rng: Random) -> Row:
 def set_row(words: Sequence[tuple[str, Font]], type_: Type, gaps: Sequence[float] = ()) -> Row:
     """`gaps` are ems to add after the first words."""
     em = round(type_.size) if type_.hinted else EM
-    pen, baseline, placed, starts = SIDE * em, round(ASCENT * em), [], [0]
+    pen, baseline, starts = SIDE * em, round(ASCENT * em), [0]
+    placed: list[tuple[Array, int, int]] = []
     for index, (word, font) in enumerate(words):
         joined = word.replace("fi", "\ufb01").replace("fl", "\ufb02")
         is_fixed = font.glyph("i").advance == font.glyph("m").advance
         for char in joined if not is_fixed and font.can_draw(joined) else word:
             glyph = font.glyph(char, em)
+            pen += type_.loose_marks * em * (char in ";:!?”" and len(placed) > starts[-1])
             placed.append((glyph.mask, round(pen) + glyph.left, baseline + glyph.top))
-            pen += glyph.advance + type_.tracking * em
+            pen += glyph.advance + (type_.tracking + type_.loose_marks * (char == "“")) * em
         starts.append(len(placed))
-        pen += font.glyph(" ", em).advance * type_.spacing + 2 * max(type_.tracking, 0) * em
+        pen += type_.font.glyph(" ", em).advance * type_.spacing + 2 * max(type_.tracking, 0) * em
         pen += gaps[index] * em if index < len(gaps) else 0
-    mask = np.zeros((baseline + round(DESCENT * em), round(pen + SIDE * em)), np.uint8)
+    mask: Array = np.zeros((baseline + round(DESCENT * em), round(pen + SIDE * em)), np.uint8)
     for glyph_mask, x, y in placed:
         stamp(mask, glyph_mask, x, y)
     inks = np.array([(x, y, x + m.shape[1], y + len(m)) for m, x, y in placed], np.float32)

@@ -62,8 +62,18 @@ def technical(texts: Texts, rng: Random) -> list[str]:
     forms = (
         *(name, name, name, f"{name}()", f"{name}()", f"{name}({short})", f"{name}({short},"),
         *(f"{name}[{short}]", f"{name}={short}", f"{name}={quote}{short}{quote}", f"{short})"),
-        *(quote + name + quote, f"({quote}{short}{quote})", f"<{name}>", f"[{name}]", f"{{{name}}}"),
-        *(f"--{name}=<{short}>", "-" + rng.choice(string.ascii_letters), f"[{quote}{short}{quote}]"),
+        *(
+            quote + name + quote,
+            f"({quote}{short}{quote})",
+            f"<{name}>",
+            f"[{name}]",
+            f"{{{name}}}",
+        ),
+        *(
+            f"--{name}=<{short}>",
+            "-" + rng.choice(string.ascii_letters),
+            f"[{quote}{short}{quote}]",
+        ),
         *(rng.choice(("/", "/", "", "./", "~/")) + "/".join(path) + ending, texts.address(rng)),
         "\\".join([rng.choice(("C:", "D:", "", "..")), *path]) + ending,
         expand(r"0x[0-9a-f]{2,8}|0x[0-9A-F]{8}|[0-9a-f]{7,12}|\d{1,3}(\.\d{1,3}){3}|%[sd]", rng),
@@ -87,8 +97,8 @@ def prose(texts: Texts, rng: Random) -> list[str]:
         return [rng.choice(_LONE_MARKS)]
     if kind < 0.1:
         return expand(rng.choice(_MEASURES), rng).split()
-    if kind < 0.17:
-        return technical(texts, rng) if kind < 0.15 else [texts.speaking("en").prose(rng)]
+    if kind < 0.18:
+        return technical(texts, rng) if kind < 0.165 else [texts.speaking("en").prose(rng)]
     words = [texts.prose(rng)]
     if kind < 0.24:
         left, right = tuple(rng.choice(_BRACKETS))
@@ -97,8 +107,9 @@ def prose(texts: Texts, rng: Random) -> list[str]:
         words[-1] += right + rng.choice(("", "", "", ",", "."))
     elif kind < 0.28:
         words[0] = words[0].rstrip(",.;:!?") + rng.choice("-----/—’") + texts.prose(rng)
-    elif kind < 0.305:
-        forms = "{}®", "{}™", "{}-", "{}-", "{}...", "{}’s", "{}¹", "{}²", "{}*", "¿{}", "¡{}"
+    elif kind < 0.315:
+        forms = ["{}®", "{}™", "{}-", "{}-", "{}...", "{}’s", "{}¹", "{}²", "{}*", "¿{}", "¡{}"]
+        forms += [f"{{}}[{rng.randrange(30)}]", "...{}", "{}--"]
         words[0] = rng.choice(forms).format(words[0])
     return [word.replace("'", "’") for word in words] if rng.random() < 0.4 else words
 
@@ -130,7 +141,9 @@ def passport(texts: Texts, rng: Random) -> list[str]:
             expand(r"[A-Z]{1,2}\d{7}[<\d]\d[A-Z]{3}\d{7}[MF]\d{7}([A-Z0-9]{9})?", rng),
         )
     )
-    line = line.ljust(rng.choice((28, 34, 42)), "<") + rng.choice(("<<", f"{rng.randrange(100):02}"))
+    line = line.ljust(rng.choice((28, 34, 42)), "<") + rng.choice(
+        ("<<", f"{rng.randrange(100):02}")
+    )
     return [line[rng.choice((0, rng.randrange(20))) :][: rng.randint(20, 44)]]
 
 

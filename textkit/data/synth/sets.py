@@ -32,7 +32,9 @@ def write_synthetic(maker: WordMaker, kind: str, count: int, seed: int, folder: 
     def photo(rng: Random) -> Photo:
         scenes = SceneMaker(maker)
         image, words = (scenes.page if kind == "pages" else scenes.signs)(rng, 960, 640)
-        return Photo(Picture(_Made(image)), tuple(part for w in words for part in w.parts or [w]), "")
+        return Photo(
+            Picture(_Made(image)), tuple(part for w in words for part in w.parts or [w]), ""
+        )
 
     generators = (Random(f"{kind} {seed} {index}") for index in range(count))
     if kind in ("words", "pairs"):

@@ -142,9 +142,7 @@ class Texts:
         name, other = (any_word("en", rng) for _ in range(2))
         host = name + rng.choice([".com", ".com", ".org", ".net", ".co.uk", ".de", ".io", ".sg"])
         query = f"?{other[:3]}={code(rng).lower()}"
-        path = "".join(
-            rng.choice("//-_") + any_word("en", rng) for _ in range(rng.randint(1, 3))
-        )
+        path = "".join(rng.choice("//-_") + any_word("en", rng) for _ in range(rng.randint(1, 3)))
         short = [
             f"www.{host}",
             host,

@@ -14,7 +14,7 @@ from textkit.errors import OptionError
 SHARES = (
     dict.fromkeys(("it", "nl", "sv", "da", "nb", "fi", "is", "ca", "sl", "sh", "sk"), 0.6)
     | dict.fromkeys(("pt", "es", "ro", "hu", "lt", "lv", "bg", "mk"), 1.4)
-    | {"fr": 2.5, "de": 2.5, "pl": 2.5, "cs": 2.5, "tr": 2, "vi": 7, "ru": 11, "uk": 3, "el": 11}
+    | {"fr": 2.5, "de": 2.5, "pl": 2.5, "cs": 2.5, "tr": 2, "vi": 13, "ru": 12, "uk": 3, "el": 13}
 )
 _SHARP_S = re.compile(r"(ei|au|ie|äu|gr[oöü]|^[fs][uü]|spa|stra|^ma|blo)ss")
 
@@ -52,7 +52,10 @@ def running_word(language: str, rng: Random) -> str:
     if rng.random() < 0.3:
         return any_word(language, rng)
     words = _list_of(language)[0]
-    return words[int(len(words) ** rng.random()) - 1]
+    word = words[int(len(words) ** rng.random()) - 1]
+    # The lists have the parts of l'eau and d'un as words of their own.
+    elides = language in ("fr", "it", "ca") and word[0] in "aeiouéh" and rng.random() < 0.4
+    return rng.choice(("l'", "l'", "d'", "qu'", "n'", "s'")) + word if elides else word
 
 
 @cache
