@@ -28,7 +28,8 @@ from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.scenes import Labelled, SceneMaker
 from textkit.data.synth.setup import word_maker
-from textkit.data.synth.texts import Texts, vocabulary
+from textkit.data.synth.texts import Texts
+from textkit.data.synth.vocabulary import vocabulary
 from textkit.data.synth.words import WordMaker
 from textkit.detection import metrics
 from textkit.images import Array
@@ -68,12 +69,6 @@ def kinds(maker: WordMaker) -> Iterator[tuple[str, Make]]:
     lone = saying(maker, "23456789ABCDEFGHJKLMNPQRSTUVWXYZ")
     # A curved sign holds one word, and one as short as this is not bent.
     yield "a digit or letter alone on its sign", lambda rng: signs(lone, rng, curved=True)
-    for name, own in (("all faces", maker), ("text faces", in_text_faces(maker))):
-        pages = SceneMaker(own)
-        yield (
-            f"paragraphs of 14 to 28 px, {name}",
-            lambda rng, pages=pages: pages.page(rng, 800, 224, rng.randint(14, 28)),
-        )
 
 
 def in_text_faces(maker: WordMaker) -> WordMaker:

@@ -24,7 +24,7 @@ from PIL import Image, ImageDraw, ImageFont
 import textkit
 from textkit.data.formats import open_labels
 from textkit.data.samples import Annotation, Photo, Picture
-from textkit.data.synth.texts import vocabulary
+from textkit.data.synth.vocabulary import vocabulary
 from textkit.detection.metrics import figures
 from textkit.evaluation.photos import reading_sums
 from textkit.geometry import rectangle

@@ -1,8 +1,9 @@
 """Run one OCR tool in this process, from files to words, and print what it found as JSON.
 
-Usage: python tools.py textkit|rapidocr|tesseract photos|crops THREADS LIST
+Usage: python tools.py textkit|rapidocr|tesseract photos|crops|pages THREADS LIST
 
-LIST is a file with a path on each line. RapidOCR has an environment of its own, so this file
+LIST is a file with a path on each line. Of a page, the whole text is given as one word;
+Tesseract takes its languages from TESSERACT_LANGUAGES. RapidOCR has an environment of its own, so this file
 imports nothing of textkit's unless textkit is the tool.
 """
 
@@ -23,23 +24,25 @@ Words = list[tuple[str, list[list[float]]]]  # each word's text and outline
 Tool = Callable[[list[str]], Iterable[Words]]
 
 
-def textkit(crops: bool, threads: int) -> Tool:
+def textkit(kind: str, threads: int) -> Tool:
     import cv2
 
     import textkit
 
     cv2.setNumThreads(0)  # as `textkit read` does
-    if crops:
+    if kind == "crops":
         recognizer = textkit.Recognizer.load(threads=threads)
         return lambda paths: ([(reading.text, [])] for reading in recognizer(paths))
     reader = textkit.Reader(threads=threads)
+    if kind == "pages":
+        return lambda paths: ([(scene.text, [])] for _, scene in reader.read_many(paths))
     return lambda paths: (
         [(word.text, word.polygon.tolist()) for word in scene.words]
         for _, scene in reader.read_many(paths)
     )
 
 
-def rapidocr(crops: bool, threads: int) -> Tool:
+def rapidocr(kind: str, threads: int) -> Tool:
     import cv2
     from rapidocr import RapidOCR
 
@@ -48,8 +51,10 @@ def rapidocr(crops: bool, threads: int) -> Tool:
     engine = RapidOCR(params=settings | {"Global.log_level": "error"})
 
     def read(path: str) -> Words:
-        if crops:
+        if kind == "crops":
             return [("".join(engine(cv2.imread(path), use_det=False, use_cls=False).txts), [])]
+        if kind == "pages":
+            return [("\n".join(engine(cv2.imread(path)).txts or ()), [])]
         found = engine(cv2.imread(path), return_word_box=True)
         lines = found.word_results if found.txts else ()
         return [(text, box) for line in lines for text, _, box in line if box]
@@ -57,17 +62,22 @@ def rapidocr(crops: bool, threads: int) -> Tool:
     return lambda paths: map(read, paths)
 
 
-def tesseract(crops: bool, threads: int) -> Tool:
+def tesseract(kind: str, threads: int) -> Tool:
+    crops, languages = kind == "crops", os.environ.get("TESSERACT_LANGUAGES", "eng")
+    options = ["-l", languages] if kind == "pages" else ["--psm", "8" if crops else "11", "tsv"]
+
     def read(paths: list[str]) -> list[Words]:
         # Given a list of files, it loads its model once, as the others do.
         table = subprocess.run(
-            ["tesseract", "-", "-", "--psm", "8" if crops else "11", "tsv"],
+            ["tesseract", "-", "-", *options],
             input="\n".join(paths),
             env=os.environ | {"OMP_THREAD_LIMIT": str(threads)},
             capture_output=True,
             text=True,
             check=True,
         ).stdout
+        if kind == "pages":
+            return [[(text, [])] for text in table.split("\f")[: len(paths)]]
         pages: list[Words] = [[] for _ in paths]
         for row in csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE):
             if row["text"].strip() and (crops or float(row["conf"]) >= 50):
@@ -100,7 +110,7 @@ def run(python: str, tool: str, kind: str, threads: int, paths: Iterable[Path]) 
 
 def main(name: str, kind: str, threads: str, listing: str) -> None:
     make = {"textkit": textkit, "rapidocr": rapidocr, "tesseract": tesseract}[name]
-    tool, paths = make(kind == "crops", int(threads)), Path(listing).read_text().splitlines()
+    tool, paths = make(kind, int(threads)), Path(listing).read_text().splitlines()
     if len(paths) > 1:  # models that load on first use are part of start-up, not of speed
         list(tool(paths[:2]))
     started = time.perf_counter()

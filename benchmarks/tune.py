@@ -25,12 +25,13 @@ from textkit.data.formats import open_labels
 from textkit.data.samples import Photo
 from textkit.detection import metrics
 from textkit.evaluation.photos import reading_sums
-from textkit.pipeline.reader import MIN_CONFIDENCE
+from textkit.pipeline.assembly import MIN_CONFIDENCE
 from textkit.pipeline.sharpening import sharpened
 from textkit.results import Word
 from textkit.sr.rule import Rule
 
 Sets = list[Sequence[Photo]]
+PAGES = ("sroie", "screens_english", "screens_latin")
 
 
 class Remembering:
@@ -95,20 +96,23 @@ def detector(given: argparse.Namespace, sets: Sets) -> None:
 
 
 def calibration(given: argparse.Namespace, sets: Sets) -> None:
-    """Fit a, b and c in: confidence = c sigmoid(a logit(probability) + b), on detected words."""
+    """Fit a and b in: confidence = sigmoid(a logit(probability) + b), on photos and on pages."""
     reader = textkit.Reader(given.detector, given.recognizer, None, threads=1)
     reader.recognizer.decoder = replace(reader.recognizer.decoder, calibration=(1, 0, 1))
+    paged = [open_labels(given.data / "pages" / name / "val").photos for name in PAGES]
     pairs, weights = [], []
-    for photos in sets:  # each counts the same, however many words it has
+    for photos in sets + paged:  # each counts the same, however many words it has
         scenes = ((reader(photo.picture.load(), min_confidence=0.05), photo) for photo in photos)
-        own = [pair for scene, photo in scenes for pair in judged(scene.words, photo.words)]
+        own = [
+            pair for s, photo in scenes for pair in judged(s.words, photo.words, photos in paged)
+        ]
         pairs, weights = pairs + own, weights + [1000 / len(own)] * len(own)
     chance, right = torch.tensor(pairs, dtype=torch.float64).T
-    line = torch.tensor([1.0, 0.0, 3.0], dtype=torch.float64, requires_grad=True)
+    line = torch.tensor([1.0, 0.0], dtype=torch.float64, requires_grad=True)
     optimizer = torch.optim.LBFGS([line], max_iter=100, line_search_fn="strong_wolfe")
 
     def fitted() -> torch.Tensor:
-        return line[2].sigmoid() * (line[0] * chance.logit(1e-6) + line[1]).sigmoid()
+        return (line[0] * chance.logit(1e-9) + line[1]).sigmoid()
 
     def loss() -> torch.Tensor:
         optimizer.zero_grad()
@@ -119,8 +123,8 @@ def calibration(given: argparse.Namespace, sets: Sets) -> None:
     optimizer.step(loss)
     after = list(zip(fitted().tolist(), right.tolist(), strict=True))
     print(f"calibration error: {calibration_error(pairs):.3f}, then {calibration_error(after):.3f}")
-    a, b, c = line.detach()
-    print(f"'model.decoding.calibration=[{a:.3f},{b:.3f},{c.sigmoid():.3f}]'")
+    a, b = line.detach()
+    print(f"'model.decoding.calibration=[{a:.3f},{b:.3f},1]'")
 
 
 def reader(given: argparse.Namespace, sets: Sets) -> None:
@@ -128,18 +132,19 @@ def reader(given: argparse.Namespace, sets: Sets) -> None:
     plain = textkit.Reader(given.detector, given.recognizer, None, threads=1)
     upscaler, recognizer = textkit.Upscaler.load(given.upscaler, threads=1), plain.recognizer
     plain.detector.runner = Remembering(plain.detector.runner)
-    seen = {photo: plain.sightings(photo.picture.load()) for photos in sets for photo in photos}
+    seen = {photo: plain.read_lines(photo.picture.load()) for photos in sets for photo in photos}
     upscaler.runner, recognizer.runner = (
         Remembering(upscaler.runner),
         Remembering(recognizer.runner),
     )
     small = [(c.low.load(), c.text) for c in open_labels(given.data / "pairs/textzoom/val").crops]
-    crops = [plain.sightings(i, [geometry.rectangle(0, 0, *i.shape[1::-1])]) for i, _ in small]
+    crops = [plain.read_lines(i, [geometry.rectangle(0, 0, *i.shape[1::-1])]) for i, _ in small]
 
     def read_f1(photos: Sequence[Photo], rule: Rule, least: float = MIN_CONFIDENCE) -> float:
         sums: Counter[str] = Counter()
         for photo in photos:
-            found = sharpened(seen[photo], upscaler, recognizer, rule)
+            lines = sharpened(seen[photo], upscaler, recognizer, rule)
+            found = [word for line in lines for word in line.words]
             words = [Word(s.reading.text, s.reading.confidence, s.polygon) for s in found]
             kept = [word for word in words if word.confidence >= least]
             sums.update(reading_sums(kept, photo.words)["read_f1"])
@@ -156,7 +161,9 @@ def reader(given: argparse.Namespace, sets: Sets) -> None:
         return [metrics.figures(total)["hmean"] for total in totals]
 
     def score(rule: Rule) -> list[float]:
-        read = (sharpened(crop, upscaler, recognizer, rule)[0].reading.text for crop in crops)
+        read = (
+            sharpened(crop, upscaler, recognizer, rule)[0].words[0].reading.text for crop in crops
+        )
         right = [is_right(text, truth) for text, (_, truth) in zip(read, small, strict=True)]
         return [*(read_f1(photos, rule) for photos in sets), 100 * float(np.mean(right))]
 

@@ -1,4 +1,4 @@
-"""Pictures and sets for the tests, drawn with the font that Pillow carries."""
+"""Pictures and sets for the tests, drawn with the font that Pillow carries or with DejaVu."""
 
 import csv
 import json
@@ -14,6 +14,7 @@ from textkit.recognition.decode import Prediction
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
+DEJAVU = Path("/usr/share/fonts/truetype/dejavu")
 CHARSET = Charset(LATIN)
 SIGN_TEXT = "Fresh Bread\nOPEN 2468"
 COMMAND = [sys.executable, "-m", "textkit"]
@@ -52,14 +53,28 @@ def crop(text, height=32):
     return lettering(size, [(text, (margin - left, margin - top))], height)
 
 
-def seen(text, **doubts):
+def dejavu(face, size):
+    return ImageFont.truetype(DEJAVU / f"DejaVu{face}.ttf", size)
+
+
+def printed(text, face="Sans", size=28, ink="black", ground="white", **style):
+    """Lines of text, with a margin of one em."""
+    style = {"font": dejavu(face, size), "spacing": size // 3} | style
+    pen = ImageDraw.Draw(Image.new("L", (1, 1)))
+    right, bottom = pen.textbbox((size, size), text, **style)[2:]
+    image = Image.new("RGB", (round(right) + size, round(bottom) + size), ground)
+    ImageDraw.Draw(image).text((size, size), text, ink, **style)
+    return image
+
+
+def seen(text, charset=CHARSET, **doubts):
     """Sure of each character, except that at2={"0": 0.2} gives the third one a rival."""
-    chances = np.full((len(text), len(CHARSET)), 1e-6)
+    chances = np.full((len(text), len(charset)), 1e-6)
     for index, char in enumerate(text):
         rivals = doubts.get(f"at{index}", {})
-        chances[index, CHARSET.encode("".join(rivals))] = list(rivals.values())
-        chances[index, CHARSET.classes[char]] = 1 - sum(rivals.values())
-    return Prediction(chances, np.arange(len(text)) / max(len(text), 1), 1.0)
+        chances[index, charset.encode("".join(rivals))] = list(rivals.values())
+        chances[index, charset.classes[char]] = 1 - sum(rivals.values())
+    return Prediction(chances, np.arange(len(text)) / max(len(text), 1), np.ones(len(text) + 1))
 
 
 def word_set(folder, texts):

@@ -12,8 +12,7 @@ from textkit.data.samples import Annotation
 from textkit.detection import loss, targets
 from textkit.detection.dca_east import CornerAttention, Dilated
 from textkit.detection.decode import Thresholds, decode
-from textkit.detection.detector import _joined
-from textkit.detection.nms import locality_aware_nms, suppress
+from textkit.detection.nms import merge_neighbours, merge_scales, suppress
 
 
 def iou(a, b):
@@ -143,11 +142,34 @@ def test_a_region_without_ends_is_still_a_word():
 
 
 def test_neighbours_are_merged_by_their_scores():
-    boxes = [(0, 0.9), (4, 0.3), (200, 0.5)]
-    regions = [Region(geometry.rectangle(x, 0, x + 100, 20), score) for x, score in boxes]
-    merged, other = locality_aware_nms(regions, 0.3)
+    quads = np.array([geometry.rectangle(x, 0, x + 100, 20) for x in (0, 4, 200)])
+    scores = np.array([0.9, 0.3, 0.5])
+    merged, other = merge_neighbours(quads, scores, scores, 0.3)
     assert merged.polygon == pytest.approx(geometry.rectangle(1, 0, 101, 20))
-    assert other is regions[2]
+    assert other.polygon == pytest.approx(quads[2])
+
+
+def test_two_scales_that_agree_are_averaged():
+    fine, coarse = (Region(geometry.rectangle(x, 0, x + 400, 90), 0.9) for x in (0, 10))
+    (merged,) = merge_scales([fine], [coarse], 0.3)
+    assert merged.polygon == pytest.approx(geometry.rectangle(5, 0, 405, 90))
+
+
+def test_every_end_cell_is_a_candidate_and_the_overlap_merges_them():
+    logits, offsets = perfect([geometry.rectangle(20, 20, 180, 52)])
+    offsets = offsets + np.random.default_rng(0).normal(0, 0.5, offsets.shape)
+    assert len(decode(logits, offsets, Thresholds(overlap=1))) == (logits[1] > 0).sum() > 10
+    assert len(decode(logits, offsets, Thresholds())) == 1
+
+
+def test_the_baseline_drops_a_word_without_an_end_and_splits_none():
+    words = [geometry.rectangle(10, 10, 100, 40), geometry.rectangle(106, 10, 200, 40)]
+    logits, offsets = perfect(words)
+    assert len(decode(logits, offsets, Thresholds(baseline=True))) == 2
+    logits[0, 5:8, 10:40] = 10
+    assert len(decode(logits, offsets, Thresholds(baseline=True))) == 1
+    logits[2] = -10
+    assert decode(logits, offsets, Thresholds(baseline=True)) == []
 
 
 @given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 30), st.floats(0.1, 1)), max_size=12))
@@ -174,7 +196,7 @@ def test_each_switch_changes_the_network(switch):
 def test_a_large_word_takes_the_place_of_its_pieces_but_not_of_small_words():
     boxes = (0, 0, 80, 90), (200, 40, 260, 55), (0, 0, 400, 100)
     piece, small, large = (Region(geometry.rectangle(*box), 0.9) for box in boxes)
-    assert [r.polygon.max() for r in _joined([piece, small], [large])] == [260, 400]
+    assert [r.polygon.max() for r in merge_scales([piece, small], [large], 0.3)] == [260, 400]
 
 
 def test_a_faint_region_is_a_candidate_only_if_it_is_shaped_like_one_character():

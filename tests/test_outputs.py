@@ -13,7 +13,7 @@ from helpers import sign
 from openpyxl import load_workbook
 from PIL import Image, ImageOps
 
-from textkit import LabelError, Line, Scene, Word, geometry
+from textkit import Block, LabelError, Line, Scene, Word, geometry
 from textkit.data.formats import open_labels
 from textkit.outputs import labels
 from textkit.outputs.places import Places
@@ -30,7 +30,9 @@ def written(tmp_path, photo):
             Word(t, 0.9, geometry.rectangle(20, 25 * n, 200, 25 * n + 20))
             for n, t in enumerate(TEXTS)
         ]
-        scene = Scene(320, 160, tuple(Line((w,)) for w in words), pixels=lambda: np.asarray(sign()))
+        scene = Scene(
+            320, 160, (Block(tuple(Line((w,)) for w in words)),), pixels=lambda: np.asarray(sign())
+        )
         sink = FolderSink(tmp_path / "out", format_, Places([str(photo)]), resume=False)
         sink.write([Result(str(photo), scene)])
         if format_ in ("csv", "xlsx"):
@@ -46,6 +48,7 @@ def test_csv_has_a_row_for_every_photo_and_no_formula(written):
     with (written("csv") / "results.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [row["text"] for row in rows[:6]] == [t.replace("=", "'=") for t in TEXTS]
+    assert [rows[1][key] for key in ("block", "line", "y1")] == ["1", "2", "25.0"]
     assert [(row["source"][:2], row["status"]) for row in rows[6:]] == [
         ("bl", "empty"),
         ("'=", "failed"),
@@ -61,6 +64,7 @@ def test_hocr_is_well_formed(written):
     page = ElementTree.parse(written("hocr") / "photo.png.hocr")
     words = page.findall(".//*[@class='ocrx_word']")
     assert [word.text for word in words] == TEXTS
+    assert len(page.findall(".//*[@class='ocr_carea']/*[@class='ocr_par']/*")) == len(TEXTS)
     assert words[1].get("title").startswith("bbox 20 25 200 45;")
 
 
@@ -77,7 +81,8 @@ def test_icdar_corners_are_in_the_stored_pixels(tmp_path, tag):
     exif[0x0112] = tag
     stored.save(tmp_path / "a.png", exif=exif)
     upright = ImageOps.exif_transpose(Image.open(tmp_path / "a.png"))
-    scene = Scene(*upright.size, (Line((Word("x", 1, geometry.rectangle(*upright.getbbox())),)),))
+    line = Line((Word("x", 1, geometry.rectangle(*upright.getbbox())),))
+    scene = Scene(*upright.size, (Block((line,)),))
     corners = np.array(labels.icdar(Result(str(tmp_path / "a.png"), scene)).split(",")[:8], int)
     assert [*corners.reshape(4, 2).min(0), *corners.reshape(4, 2).max(0)] == [5, 10, 25, 18]
 
@@ -109,6 +114,8 @@ def test_a_stored_result_of_format_1_opens():
     word |= {"upscaled": True, "chars": [{"text": "A", "confidence": 0.6}]}
     stored = {"format": 1, "source": "a.png", "page": None, "status": "ok", "width": 4, "height": 2}
     stored |= {"text": "A", "lines": [{"text": "A", "words": [word]}]}
-    assert Scene.from_dict(stored).to_dict() == stored
+    ((line,),) = (block.lines for block in Scene.from_dict(stored).blocks)
+    assert (line.text, line.box, line.words[0].upscaled) == ("A", (0, 0, 4, 2), True)
+    assert (line.words[0].chars[0].confidence, line.words[0].chars[0].box) == (0.6, line.box)
     with pytest.raises(LabelError, match="newer textkit"):
-        Scene.from_dict(stored | {"format": 2})
+        Scene.from_dict(stored | {"format": 3})

@@ -11,10 +11,9 @@ import venv
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SIGN_TEXT, TINY, crop, photo_set, sign
+from helpers import DEJAVU, ROOT, SIGN_TEXT, TINY, crop, photo_set, sign
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
-FONTS = Path("/usr/share/fonts/truetype/dejavu")
 # The docs' commands run as they are written, but each training run is cut to two steps.
 BRIEFLY = """
 set -e
@@ -100,9 +99,9 @@ def test_the_reading_guide(wheel, tmp_path):
     assert SIGN_TEXT in follow("docs/reading.md", wheel, tmp_path)
 
 
-@pytest.mark.skipif(not FONTS.is_dir(), reason="needs a font with Cyrillic letters")
+@pytest.mark.skipif(not DEJAVU.is_dir(), reason="needs a font with Cyrillic letters")
 def test_the_fine_tuning_guide(wheel, tmp_path):
-    (tmp_path / "fonts").symlink_to(FONTS)
+    (tmp_path / "fonts").symlink_to(DEJAVU)
     photo_set(tmp_path / "my_photos")
     printed = follow("docs/fine-tuning.md", wheel, tmp_path)
     assert printed.count("before: ") == len(list(tmp_path.glob("runs/*/best"))) == 4

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from helpers import ROOT, SIGN_TEXT, crop, lettering, python, sign
 from PIL import Image, ImageFilter, ImageFont
-from textkit.pipeline.joins import rejoined
-from textkit.pipeline.margins import with_more_room
-from textkit.pipeline.sighting import sight
 
 import textkit
-from textkit import Scene, geometry
+from textkit import Region, Scene, geometry
+from textkit.pipeline.candidate import Candidate, ReadLine
+from textkit.pipeline.lines import read_lines
+from textkit.pipeline.linking import TextLine, link
 from textkit.pipeline.sharpening import sharpened
 from textkit.sr.rule import Rule
 
@@ -125,18 +125,18 @@ def test_a_word_cut_in_three_is_joined_at_its_marks_and_never_at_spaces(reader, 
         for x, p in zip(starts, parts, strict=True)
     ]
     image = np.asarray(lettering((400, 80), [(mark.join(parts), (20, 20))]))
-    words = rejoined(reader.recognizer, image, reader.sightings(image, boxes))
-    assert [word.reading.text for word in words] == mark.join(parts).split()
+    (line,) = read_lines(reader.recognizer, image, link([Region(box, 1) for box in boxes], []))
+    assert [word.reading.text for word in line.words] == mark.join(parts).split()
 
 
-def test_a_word_whose_outline_clips_it_is_read_with_more_room(reader):
+def test_a_word_whose_outline_clips_it_is_read_along_its_line(reader):
     image = np.asarray(lettering((300, 90), [("Highlight", (30, 20))]))
     left, top, right, bottom = ImageFont.load_default(36).getbbox("Highlight")
-    clipped = reader.sightings(
-        image, [geometry.rectangle(left + 35, top + 28, right + 25, bottom + 18)]
-    )
-    (word,) = with_more_room(reader.recognizer, image, clipped)
-    assert clipped[0].reading.text != word.reading.text == "Highlight"
+    whole = Region(geometry.rectangle(left + 28, top + 18, right + 32, bottom + 22), 1)
+    clipped = Region(geometry.rectangle(left + 50, top + 28, right + 15, bottom + 18), 1)
+    lines = [TextLine.of(clipped), *link([clipped], [whole])]
+    alone, linked = read_lines(reader.recognizer, image, lines)
+    assert alone.text != linked.text == "Highlight"
 
 
 def test_boxes_give_one_word_each_in_order(reader):
@@ -178,13 +178,14 @@ def test_constraints_apply_to_one_call_only(reader):
 def test_super_resolution_follows_its_rule(reader):
     small = np.asarray(crop("Garden", 12).filter(ImageFilter.GaussianBlur(1.6)))
     whole = [geometry.rectangle(0, 0, *small.shape[1::-1])]
-    words = textkit.Reader(upscaler=None).sightings(small, whole)
+    lines = textkit.Reader(upscaler=None).read_lines(small, whole)
 
     def outcome(**rule):
-        (word,) = sharpened(
-            words, reader.upscaler, reader.recognizer, Rule(least=0, most=1, **rule)
+        (line,) = sharpened(
+            lines, reader.upscaler, reader.recognizer, Rule(least=0, most=1, **rule)
         )
-        return word.sharp is not None, word.upscaled, word.reading == words[0].reading
+        (word,) = line.words
+        return word.sharp is not None, word.upscaled, word.reading == lines[0].words[0].reading
 
     assert outcome(max_height=8) == (False, False, True)
     assert outcome(margin=1) == (True, False, True)
@@ -193,9 +194,11 @@ def test_super_resolution_follows_its_rule(reader):
 
 def test_the_upscaler_alone_draws_what_it_draws_in_the_reader(reader):
     small = np.asarray(crop("Garden", 12).filter(ImageFilter.GaussianBlur(1.6)))
-    words = sight(reader.recognizer, [geometry.rectangle(0, 0, *small.shape[1::-1])], [small])
-    (word,) = sharpened(words, reader.upscaler, reader.recognizer, Rule(least=0, most=1))
-    assert np.array_equal(reader.upscaler([small])[0], word.sharp)
+    (seen,), box = reader.recognizer.predict([small]), geometry.rectangle(0, 0, 9, 9)
+    word = Candidate(box, small, seen, reader.recognizer.decoder.best(seen))
+    lines = [ReadLine(TextLine(box, 1), [word])]
+    (line,) = sharpened(lines, reader.upscaler, reader.recognizer, Rule(least=0, most=1))
+    assert np.array_equal(reader.upscaler([small])[0], line.words[0].sharp)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -255,10 +258,8 @@ def test_a_turned_photos_outlines_are_in_its_own_pixels(reader, quarters):
 def test_a_piece_that_means_nothing_alone_completes_its_neighbour(reader):
     image = np.asarray(lettering((200, 80), [("2468", (20, 20))]))
     boxes = [geometry.rectangle(18, 26, 82, 58), geometry.rectangle(82, 26, 104, 58)]
-    start, piece = reader.sightings(image, boxes)
-    piece = dataclasses.replace(piece, reading=textkit.Reading("", 0.0))
-    (word,) = rejoined(reader.recognizer, image, [start, piece])
-    assert (start.reading.text, word.reading.text) == ("246", "2468")
+    (line,) = read_lines(reader.recognizer, image, link([Region(box, 1) for box in boxes], []))
+    assert (reader(image, boxes=boxes[:1]).text, line.text) == ("246", "2468")
 
 
 def test_small_text_in_a_twelve_megapixel_photo(reader):

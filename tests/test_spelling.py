@@ -1,8 +1,10 @@
 import pytest
 from helpers import CHARSET, seen
 
+from textkit.charset import EUROPEAN, Charset
 from textkit.errors import OptionError
 from textkit.recognition.decode import Decoder
+from textkit.recognition.homoglyphs import in_alphabets
 from textkit.recognition.spelling import Speller
 
 
@@ -35,3 +37,42 @@ def test_no_language_is_no_change_and_an_unknown_one_is_named():
     assert Decoder(CHARSET).best(Speller(CHARSET, [])(prediction)).text == "wculd"
     with pytest.raises(OptionError, match="no words for 'xx'"):
         Speller(CHARSET, ["xx"])(prediction)
+
+
+def european(text, **doubts):
+    """What is written after the speller, for a network that shares homoglyphs."""
+    charset = Charset(EUROPEAN)
+    prediction = Speller(charset, ["en"])(seen(text, charset, **doubts))
+    return in_alphabets([Decoder(charset).text(prediction)], charset)[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Выход со двора",
+        "ΟΔΟΣ ΠΑΤΗΣΙΩΝ",
+        "USB-накопитель",
+        "Раздел A.2 и ppp0",
+        "МОСКВА",
+        "5 kΩ",
+        "TAX",
+    ],
+)
+def test_homoglyphs_take_their_words_alphabet(text):
+    assert european(text) == text
+
+
+def test_a_word_comes_out_in_one_alphabet():
+    assert european("nогода", at0={"п": 0.3}) == "погода"
+    assert european("Straβe", at4={"ß": 0.3}) == "Straße"
+
+
+def test_a_lines_letters_tell_its_language():
+    assert european("proszę zamykac", at13={"ć": 0.2}) == "proszę zamykać"
+
+
+def test_the_rest_of_a_picture_settles_a_short_word():
+    charset = Charset(EUROPEAN)
+    assert in_alphabets(["Улица Ленина", "OH"], charset)[1] == "ОН"
+    assert in_alphabets(["Main Street", "OH"], charset)[1] == "OH"
+    assert in_alphabets(["Улица", "OH"], CHARSET)[1] == "OH"  # a Latin model has no other

@@ -1,4 +1,5 @@
 import json
+import math
 import re
 from random import Random
 
@@ -6,19 +7,23 @@ import numpy as np
 import pytest
 from fontTools import subset
 from fontTools.ttLib import TTFont
-from helpers import TINY, photo_set
+from helpers import DEJAVU, TINY, photo_set
 from PIL import Image, ImageFont
 
 import textkit
 from textkit import OptionError
-from textkit.charset import LATIN
+from textkit.alphabets import script_of
+from textkit.charset import EUROPEAN, LATIN, Charset
 from textkit.data import camera
 from textkit.data.formats import open_labels
 from textkit.data.pairs import made_pair
 from textkit.data.synth.fonts import FontBook
+from textkit.data.synth.lines import LineMaker
 from textkit.data.synth.patterns import expand
+from textkit.data.synth.rows import random_row, random_type
 from textkit.data.synth.scenes import SceneMaker
-from textkit.data.synth.texts import Texts, language_words
+from textkit.data.synth.texts import Texts
+from textkit.data.synth.vocabulary import language_words
 from textkit.data.synth.words import WordMaker
 from textkit.engine.config import compose
 from textkit.engine.run import create_task
@@ -98,21 +103,39 @@ def test_a_pattern_gives_its_own_matches(pattern):
     assert len(made) > 10 and all(re.fullmatch(pattern, text) for text in made)
 
 
-def test_a_pages_labels_hold_all_of_its_ink(maker):
-    image, words = SceneMaker(maker).page(Random(3), 400, 300)
-    paper = image[0, 0].copy()
-    assert len(words) > 5 and (image != paper).any()
-    for word in words:
-        (left, top), (right, bottom) = word.polygon[0].astype(int), word.polygon[2].astype(int)
-        image[top : bottom + 2, left : right + 2] = paper
-    assert (image == paper).all()
+def test_a_rows_boxes_hold_all_of_its_ink(maker):
+    for rng in map(Random, range(20)):
+        row = random_row(random_type(maker.fonts, maker.texts, 20, rng), maker.fonts, 40, rng)
+        assert row.mask.any()
+        for left, top, right, bottom in row.boxes.tolist():
+            row.mask[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] = 0
+        assert not row.mask.any()
 
 
-@pytest.mark.parametrize("kind", ["words", "pairs", "scenes", "pages"])
+@pytest.mark.skipif(not DEJAVU.is_dir(), reason="needs the DejaVu fonts")
+def test_lines_have_every_alphabet_and_only_known_characters():
+    lines = LineMaker(WordMaker(FontBook([DEJAVU]), Texts(EUROPEAN)))
+    texts = [lines.line(Random(seed))[1] for seed in range(400)]
+    assert not Charset(EUROPEAN).missing("".join(texts)) and max(map(len, texts)) > 30
+    assert {"LATIN", "CYRILLIC", "GREEK"} <= set(map(script_of, "".join(texts)))
+
+
+def test_a_web_fonts_ranges_are_one_face(font, tmp_path):
+    for name, text in (("latin", "ab"), ("latin-ext", "cd")):
+        tables, cutter = TTFont(font), subset.Subsetter()
+        cutter.populate(text=text)
+        cutter.subset(tables)
+        tables.save(tmp_path / f"plain-{name}-400-normal.ttf")
+    (face,) = FontBook([tmp_path]).fonts
+    assert face.can_draw("cab") and not face.can_draw("e")
+
+
+@pytest.mark.parametrize("kind", ["words", "lines", "pairs", "scenes", "pages"])
 def test_the_command_writes_a_set_that_checks_clean(cli, font, tmp_path, kind):
     pattern = r"[A-Z]{2}-\d{4}"
     cli("data", "synth", kind, "-o", "made", "--count", 2, "--fonts", font, "--pattern", pattern)
-    assert all(re.fullmatch(pattern, word.text) for word in open_labels(tmp_path / "made").words())
+    words = open_labels(tmp_path / "made").readable_words()
+    assert words and all(re.fullmatch(pattern, word.text) for word in words)
     assert "faults: 0" in cli("data", "check", "made").out
     assert "not empty" in cli("data", "synth", "-o", "made", "--fonts", font, code=1).err
 

@@ -107,11 +107,11 @@ def test_a_nan_stops_the_run_and_leaves_good_weights(cli, words, monkeypatch):
 
 
 def test_fine_tuning_adds_characters_and_keeps_the_known_ones(cli, tmp_path):
-    word_set(tmp_path / "set", ["Hotel", "Жук", "Garden", "Жук"])
+    word_set(tmp_path / "set", ["Hotel", "Ғүң", "Garden", "Ғүң"])
     options = "data.train=set", "data.holdout=0.25", "trainer.max_steps=0", "name=a"
-    assert "new characters: Жку" in cli("train", "experiment=finetune_recognition", *options).err
+    assert "new characters: Ғңү" in cli("train", "experiment=finetune_recognition", *options).err
     tuned, shipped = textkit.Recognizer.load("runs/a/best"), textkit.Recognizer.load()
-    assert tuned.spec.charset == shipped.spec.charset + "Жку"
+    assert tuned.spec.charset == shipped.spec.charset + "Ғңү"
     before, after = (load_file(stage.folder / "model.safetensors") for stage in (shipped, tuned))
     assert all(torch.equal(after[k][: len(v)], v) for k, v in before.items() if v.ndim)
     assert tuned([crop("Hotel")])[0].text == "Hotel"
@@ -203,7 +203,7 @@ def test_muon_evens_out_singular_values():
 def test_a_saved_config_pins_every_argument(cli, words):
     cli("train", *TINY, f"data.train={words}", "trainer.max_steps=0")
     config = json.loads(Path("runs/vsnet_small/best/config.json").read_text("utf-8"))
-    assert config["format"] == 1 and config["arguments"]["fusion"] == "gated"
+    assert config["format"] == 2 and config["arguments"]["fusion"] == "gated"
 
 
 def test_mining_aims_tiles_at_the_starting_models_mistakes(tmp_path):
@@ -251,7 +251,7 @@ def test_echoes_pass_on_a_workers_error():
 def test_pooled_batches_have_one_width_each(words):
     options = f"data.train={words}", "data.synthetic=0.8", "data.batch_size=16", "task.pooled=6"
     make, rng = create_task(compose([*TINY, *options])).batches, Random(0)
-    shapes = [images.shape for _ in range(6) for images, _ in make(rng)]
+    shapes = [images.shape for _ in range(6) for images, *_ in make(rng)]
     assert [shape[0] for shape in shapes] == [16] * 6 and len(set(shapes)) > 2
 
 
@@ -271,7 +271,7 @@ def test_far_words_are_harder_to_read(tmp_path):
 def test_some_far_words_come_through_the_upscaler(words):
     options = f"data.train={words}", "data.synthetic=1", "task.far=1", "task.upscaler=pmdc_small"
     make = create_task(compose([*TINY, *options])).batches
-    shapes = [make._word(Random(n))[0].shape for n in range(40)]
+    shapes = [make._sample(Random(n))[0].shape for n in range(40)]
     assert 4 < shapes.count((32, 128, 3)) < 22
 
 

@@ -105,7 +105,9 @@ def crop(data: Path, output: Path, detector: str | None) -> None:
 
 
 @command.command()
-@click.argument("kind", type=click.Choice(["words", "pairs", "scenes", "pages"]), default="words")
+@click.argument(
+    "kind", type=click.Choice(["words", "lines", "pairs", "scenes", "pages"]), default="words"
+)
 @click.option("--output", "-o", type=options.FOLDER, required=True, help="A new folder.")
 @click.option("--count", type=click.IntRange(1), default=100, show_default=True)
 @click.option(
@@ -120,10 +122,10 @@ def crop(data: Path, output: Path, detector: str | None) -> None:
 @click.option("--seed", default=0)
 def synth(kind: str, output: Path, count: int, split: Any, seed: int, **sources: Any) -> None:
     """Generate labelled pictures."""
-    from textkit.charset import LATIN
+    from textkit.charset import EUROPEAN
     from textkit.data.mixing import DataConfig
     from textkit.data.synth.sets import write_synthetic
     from textkit.data.synth.setup import word_maker
 
-    write_synthetic(word_maker(DataConfig(**sources), LATIN, split), kind, count, seed, output)
+    write_synthetic(word_maker(DataConfig(**sources), EUROPEAN, split), kind, count, seed, output)
     click.echo(f"{count} {kind} in {output}")

@@ -31,7 +31,8 @@ def page(
     while y < height:
         scale = rng.choice((1, 1, 1, rng.uniform(0.85, 1.7)))
         type_ = random_type(fonts, texts, max(size * scale, 10), rng)
-        block = rng.choices((sheet.columns, sheet.table, sheet.ornament), (10, 6, 3))[0]
+        shares = (1, 0, 0) if texts.words else (10, 6, 3)
+        block = rng.choices((sheet.columns, sheet.table, sheet.ornament), shares)[0]
         y = block(type_, y) + size * rng.choice((0, 0.5, 1, rng.uniform(0, 4)))
     mask, lines = sheet.mask, sheet.lines
     turn = rng.choice((0, 0, rng.gauss(0, 1.5))) + rng.choices((0, 90, 180, 270), (22, 1, 1, 1))[0]
@@ -61,7 +62,7 @@ class _Sheet:
         if rng.random() < 0.3:
             middle, gutter = width * rng.uniform(0.3, 0.7), size * rng.uniform(0.8, 2)
             spans = [(spans[0][0], middle - gutter), (middle + gutter, spans[0][1])]
-        bullet = rng.choice("•••-–*") if rng.random() < 0.15 else ""
+        bullet = rng.choice("•••-–*") if rng.random() < 0.15 and not type_.texts.words else ""
         for left, right in spans:
             for baseline in np.arange(1, count + 1) * pitch + y:
                 if baseline - size > len(self.mask):

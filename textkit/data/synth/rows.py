@@ -65,7 +65,7 @@ def random_type(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Type
     phrase = rng.choices(list(KINDS), [share for share, _ in KINDS.values()])[0]
     is_prose = phrase in (sentences.prose, sentences.heading)
     texts = texts.speaking(texts.any_language(rng, 0.66 if is_prose else 0.15))
-    sample = "".join(texts.word(rng) + texts.prose(rng) for _ in range(3))
+    sample = "".join(texts.ordinary(rng) + texts.prose(rng) for _ in range(3))
     role = rng.choice(KINDS[phrase][1])
     if not (font := fonts.choose(rng, sample, role)):
         texts = texts.speaking("en")

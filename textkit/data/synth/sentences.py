@@ -151,7 +151,7 @@ def line_of(phrase: Phrase, texts: Texts, length: int, rng: Random) -> list[str]
     """Words that the character set has, to about `length` characters with their spaces."""
     words: list[str] = []
     for _ in range(3 * length):
-        more = [word for word in phrase(texts, rng) if texts.knows(word)]
+        more = texts.token(rng).split() if texts.words else filter(texts.knows, phrase(texts, rng))
         for word in more:
             if words and len(" ".join(words)) + len(word) // 2 >= length:
                 return words
