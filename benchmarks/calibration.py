@@ -60,9 +60,7 @@ def main(path: str) -> None:
         for pair in judged(scene.words, photo.words, labels.has_lines)
     ]
     near = [right for confidence, right in pairs if 0.85 <= confidence < 0.95]
-    print(
-        f"{path}: expected calibration error: {calibration_error(pairs):.3f} over {len(pairs)} words"
-    )
+    print(f"{path}: calibration error: {calibration_error(pairs):.3f} over {len(pairs)} words")
     print(f"right among the {len(near)} words given 0.85 to 0.95: {np.mean(near):.1%}")
     crops = [(word.load(), word.text) for word in labels.readable_words()]
     for pattern in () if labels.has_lines else PATTERNS:

@@ -3,7 +3,8 @@
 Usage: python tools.py textkit|rapidocr|tesseract photos|crops|pages THREADS LIST
 
 LIST is a file with a path on each line. Of a page, the whole text is given as one word;
-Tesseract takes its languages from TESSERACT_LANGUAGES. RapidOCR has an environment of its own, so this file
+Tesseract takes its languages from TESSERACT_LANGUAGES.
+RapidOCR has an environment of its own, so this file
 imports nothing of textkit's unless textkit is the tool.
 """
 

@@ -61,7 +61,8 @@ def printed(text, face="Sans", size=28, ink="black", ground="white", **style):
     """Lines of text, with a margin of one em."""
     style = {"font": dejavu(face, size), "spacing": size // 3} | style
     pen = ImageDraw.Draw(Image.new("L", (1, 1)))
-    right, bottom = pen.textbbox((size, size), text, **style)[2:]
+    shape = {name: value for name, value in style.items() if name != "stroke_fill"}
+    right, bottom = pen.textbbox((size, size), text, **shape)[2:]
     image = Image.new("RGB", (round(right) + size, round(bottom) + size), ground)
     ImageDraw.Draw(image).text((size, size), text, ink, **style)
     return image

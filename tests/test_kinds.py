@@ -124,7 +124,7 @@ def test_columns_come_one_after_the_other_unless_rows_are_asked_for(reader, cli)
         "The ferry leaves the old\nharbour at seven and calls\nat both of the islands.",
         "Tickets are sold on board,\nand bicycles travel free\nof charge all the year.",
     ]
-    left, right = (np.asarray(printed(half, SERIF, 20)) for half in halves)
+    left, right = (np.asarray(printed(half, SERIF, 20))[:108] for half in halves)
     Image.fromarray(np.hstack([left, right])).save("page.png")
     assert [block.text for block in reader("page.png").blocks] == halves
     rows = map(" ".join, zip(*map(str.splitlines, halves), strict=True))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textkit import polygons
+from textkit import geometry, polygons
 from textkit.images import Array
 from textkit.results import Region
 
@@ -59,8 +59,11 @@ def merge_scales(finer: list[Region], coarser: list[Region], threshold: float) -
     shapes = (polygons.shapes([region.polygon for region in part]) for part in (finer, coarser))
     small, large, *areas = polygons.overlaps(*shapes)
     low, high = (np.array([region.thickness for region in part]) for part in (finer, coarser))
-    # Far smaller words stay: the large one may be a facade that looks like a word from afar.
-    piece = (areas[0] > 0.5 * areas[1]) & (low[small] > 0.4 * high[large])
+    # Far smaller words stay, as the large one may be a facade that looks like a word from afar;
+    # but what has the shape of one character is a part of a large letter.
+    is_lone = np.array([max(geometry.size(r.polygon)) < 2 * r.thickness for r in finer])
+    least = np.where(is_lone[small], 0.1, 0.4) * high[large]
+    piece = (areas[0] > 0.5 * areas[1]) & (low[small] > least)
     coarser, agree = list(coarser), piece & (polygons.iou(*areas) > _SAME)
     for fine, coarse in zip(small[agree], large[agree], strict=True):
         pair = coarser[coarse], finer[fine]

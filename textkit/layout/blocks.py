@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 import numpy as np
+import shapely
 
 from textkit import geometry
 from textkit.images import Array
@@ -78,5 +79,20 @@ def _blocks(
         groups = [part.tolist() for part in np.split(order, np.flatnonzero(is_apart) + 1)]
     else:
         gaps = np.array([_ROW_GAP if len(row) > 1 else _LINE_GAP for row in found])
-        groups = lines.stacks(*lines.above(gaps))
+        groups = _with_islands(lines.stacks(*lines.above(gaps)), lines)
     return [[found[index] for index in group] for group in groups], gutters
+
+
+def _with_islands(stacks: list[list[int]], lines: Pieces) -> list[list[int]]:
+    """A lone line within a block's frame is a part of it, which a short neighbour cuts off."""
+    frames = shapely.envelope(
+        [shapely.multipolygons(shapely.envelope(lines.shapes[s])) for s in stacks]
+    )
+    islands, hosts = shapely.STRtree(frames).query(shapely.centroid(frames), "within").tolist()
+    pairs = zip(islands, hosts, strict=True)
+    host_of = {a: b for a, b in pairs if len(stacks[a]) == 1 < len(stacks[b])}
+    for island, host in host_of.items():
+        (line,), stack = stacks[island], stacks[host]
+        above = lines.middle[stack] < lines.middle[line] + 0.5 * lines.heights[line]
+        stack.insert(int(above.sum()), line)
+    return [stack for index, stack in enumerate(stacks) if index not in host_of]

@@ -16,6 +16,7 @@ from textkit.results import Block, Char, Line, Reading, Unread, Word
 
 MIN_CONFIDENCE = 0.3
 _LONG, _CLEAR = 15, 0.85  # a line of more characters, with this mean confidence, is surely text
+_BESIDE_FOREIGN = 0.8  # a doubtful word in a line of another script is most likely of it too
 _SURELY_TEXT = 0.9  # the detector's score from which what cannot be read is reported
 
 
@@ -58,6 +59,8 @@ def _least_confidence(line: ReadLine, request: Request) -> float:
     """By default a clear line keeps its doubtful words, as a hole in it would mislead more."""
     if request.min_confidence is not None:
         return request.min_confidence
+    if any(word.is_foreign for word in line.words):
+        return _BESIDE_FOREIGN
     chances = [char.confidence for word in line.words for char in word.reading.chars]
     return 1e-9 if len(chances) > _LONG and fmean(chances) > _CLEAR else MIN_CONFIDENCE
 

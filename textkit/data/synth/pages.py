@@ -101,7 +101,7 @@ class _Sheet:
                 length = np.ptp(row.box()[:, 0]) if row.words else math.inf
                 if length <= room or is_grid:
                     x = left + 0.75 * size + side * (room - length)
-                    if end and style > 0.85 and not is_grid:
+                    if end and style > 0.7 and not is_grid:
                         self._leader(type_, ".", end + 0.3 * size, x - 0.3 * size, baseline)
                     self._put(row, x, baseline)
                     end = x + length

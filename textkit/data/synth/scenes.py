@@ -27,7 +27,7 @@ from textkit.images import Array
 
 Labelled = tuple[Array, list[Annotation]]
 _SPECIAL = {devices.plate: 9, devices.display: 3, devices.dot_matrix: 3}
-_SPECIAL |= {unusual.stacked: 3, unusual.foreign: 3}
+_SPECIAL |= {unusual.stacked: 8, unusual.foreign: 3}
 
 
 @dataclass

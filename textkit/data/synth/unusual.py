@@ -24,7 +24,7 @@ def stacked(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     font = fonts.choose(rng, text, rng.choice(("text", None)))
     if not font or not text.isalnum() or not 2 < len(text) < 10:
         return None
-    mask = np.rot90(typeset("\n".join(text), font, leading=rng.uniform(0.06, 0.45)).mask)
+    mask = np.rot90(typeset("\n".join(text), font, leading=rng.uniform(0.06, 0.6)).mask)
     outline = geometry.rectangle(MARGIN, MARGIN, mask.shape[1] - MARGIN, len(mask) - MARGIN)
     return Ink(np.ascontiguousarray(mask), outline), text
 

@@ -1,5 +1,6 @@
 """Synthetic word crops and low/high-resolution pairs."""
 
+import string
 from dataclasses import dataclass, field
 from random import Random
 
@@ -81,6 +82,8 @@ class WordMaker:
         text, font = self.phrase(rng)
         rows = text.count("\n") + 1
         tracking = random_tracking(rng)
+        if any(map(str.isdigit, text)):  # figures that stand well apart are separate numbers
+            tracking = min(tracking, 0.14 * EM)
         style = lettering.random_style(text, rng) if rows == 1 else None
         ink = typeset(text, font, tracking, rng.uniform(0.08, 0.3), style)
         if rng.random() < 0.35:
@@ -140,6 +143,8 @@ class WordMaker:
                 count = 1 if layout < 0.035 else rng.randint(1, 3)
                 others = [draw(rng) for _ in range(count)]
                 text = ("\n" if layout < 0.035 else " ").join([text, *others])
+            if not self.texts.words and layout > 0.985 and texts.knows(string.digits + " "):
+                text = " ".join(rng.choices(string.digits, k=rng.randint(2, 7)))
             fits = len(text) <= self.max_length
             if fits and (font := self.fonts.choose(rng, text.replace("\n", ""))):
                 return text, font
