@@ -1,9 +1,12 @@
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import CHARSET, seen
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from textkit import OptionError
 from textkit.charset import EUROPEAN, Charset, is_right
@@ -55,11 +58,56 @@ def test_doubt_about_case_does_not_lower_confidence():
         (seen("H0TEL!"), {"lexicon": ["Hotel", "Motel"]}, "Hotel"),
         (seen("HOTELL", at5={"I": 0.3}), {"lexicon": ["Hotel"]}, "Hotel"),
         (seen("HOTELS"), {"lexicon": ["Hotel"]}, ""),
+        (seen("1.25"), {"lexicon": ["12.5", "1.25", "125"]}, "1.25"),
+        (seen("1.25"), {"lexicon": ["12.5", "125"]}, ""),
+        (seen("-5"), {"lexicon": ["5"]}, ""),
+        (seen("C++,"), {"lexicon": ["C", "C++"]}, "C++"),
+        (seen("A-12"), {"lexicon": ["A12", "a-12", "A-12"]}, "A-12"),
+        (seen("12345"), {"pattern": r"\b\d{4}\b"}, ""),
+        (seen("12345"), {"pattern": r"(^\d{4}$)"}, ""),
+        (seen("Hotel"), {"pattern": "(?i)^tel"}, ""),
+        (seen("Hotel"), {"pattern": re.compile("^ hot  # a comment", re.I | re.X)}, "Hot"),
+        (seen("$12.5O"), {"pattern": r"(?<=\$)\d+\.\d\d"}, "12.50"),
         (seen(""), {"lexicon": ["a"], "pattern": "a?"}, ""),
     ],
 )
 def test_constraints_steer_and_never_invent(prediction, constraints, expected):
     assert read(prediction, **constraints).text == expected
+
+
+ATOMS = st.sampled_from([r"\d", r"\w", "[a-c]", "a", "7", "-", ".", "(a|c7)", r"\W"])
+REPEATED = st.tuples(ATOMS, st.sampled_from(["", "", "+", "+?", "{2}", "?"])).map("".join)
+CONTEXTS = st.sampled_from(["^", "$", r"\b", r"\B", "(?<=a)", r"(?<!\d)", "(?=-)", r"(?!\w)", "|"])
+
+
+@settings(max_examples=400)
+@given(st.lists(REPEATED | CONTEXTS, min_size=1, max_size=4), st.text("ac347-$", max_size=8))
+def test_a_pattern_finds_in_sure_text_what_re_finds(parts, text):
+    found = re.search(pattern := "".join(parts), text)
+    assert read(seen(text), pattern=pattern).text == (found[0] if found else "")
+
+
+@pytest.mark.parametrize(
+    ("constraints", "message"),
+    [
+        ({"lexicon": []}, "lexicon is empty"),
+        ({"lexicon": [2468]}, "as strings"),
+        ({"lexicon": Path("words.txt")}, "list of words"),
+        ({"lexicon": ["abc"], "pattern": r"\d"}, "no word of the lexicon"),
+        ({"lexicon": ["停车"]}, "lacks a character"),
+        ({"allowlist": ""}, "allowlist is empty"),
+        ({"allowlist": 123}, "string of characters"),
+        ({"allowlist": "0-9"}, "no ranges"),
+        ({"allowlist": "停车"}, "reads none"),
+        ({"allowlist": "abc", "pattern": r"\d+"}, "no character"),
+        ({"pattern": ""}, "pattern is empty"),
+    ],
+)
+def test_a_constraint_that_can_match_nothing_is_an_error(reader, constraints, message):
+    with pytest.raises(OptionError, match=message):
+        reader(np.zeros((9, 9), np.uint8), **constraints)
+    with pytest.raises(OptionError, match=message):
+        reader.recognizer([], **constraints)
 
 
 def test_confidence_stays_the_unconstrained_probability():
@@ -77,6 +125,11 @@ def test_mistaken_constraints_are_explained():
 def test_scoring_ignores_case_and_punctuation_but_not_other_scripts():
     assert is_right("hello", "HELLO!") and is_right("ΟΔΟΣ", "οδός")
     assert not is_right("", "οδός") and not is_right("hallo", "hello")
+
+
+@pytest.mark.parametrize("pair", [("caf", "café"), ("कि", "का"), ("か", "が"), ("и", "й")])
+def test_scoring_drops_no_letter_and_no_mark_that_makes_one(pair):
+    assert not is_right(*pair) and is_right(pair[1], pair[1])
 
 
 def two_heads(steps, frames):

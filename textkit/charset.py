@@ -1,13 +1,14 @@
 """The characters that a recogniser can emit, and their class numbers."""
 
-import re
 import string
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import regex
 
 from textkit.alphabets import HOMOGLYPHS, LETTERS, script_of
 from textkit.images import Array
@@ -21,6 +22,9 @@ PLAIN_MARKS = dict(zip("‘’“”–—", "''\"\"--", strict=True))
 _EUROPEAN = (HOMOGLYPHS.get(char, char)[0] for char in LATIN + LETTERS + SYMBOLS + FOREIGN)
 EUROPEAN = "".join(dict.fromkeys(_EUROPEAN))
 NAMED = {"european": EUROPEAN, "latin": LATIN, "alphanumeric": ALPHANUMERIC}
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+")
+_GREEK_ACCENTS = regex.compile(r"(?<=\p{Greek})\p{M}+")  # which its capitals never have
+_NO_LETTER = regex.compile(r"[^\p{L}\p{M}\p{N}]")
 
 
 @dataclass(frozen=True)
@@ -66,22 +70,19 @@ class Charset:
         return Charset(self.characters + "".join(sorted(self.missing(characters))))
 
 
-def fold(text: str) -> str:
-    """Lower-cased letters and digits without accents."""
-    return "".join(char for char in unicodedata.normalize("NFD", text.casefold()) if char.isalnum())
+def fold(text: str, accents: Any = _ACCENTS) -> str:
+    """Lower-cased letters and digits, without the `accents` of Latin and Greek."""
+    plain = accents.sub("", unicodedata.normalize("NFD", text.casefold()))
+    return str(_NO_LETTER.sub("", unicodedata.normalize("NFC", plain)))
 
 
 def scored(read: str, truth: str) -> tuple[str, str]:
     """A reading and its label in the form in which the public benchmarks compare them.
 
-    That is a to z and 0 to 9 alone. Of a label in another script it would leave nothing, so
-    there all letters count.
+    That is a to z and 0 to 9 alone. For a label with any other letter, all letters count.
     """
-    if any(char.isalpha() and char > "\u036f" for char in fold(truth)):
-        return fold(read), fold(truth)
-    composed = (unicodedata.normalize("NFC", text).lower() for text in (read, truth))
-    read, truth = (re.sub("[^a-z0-9]", "", text) for text in composed)
-    return read, truth
+    read, truth = (fold(text, _GREEK_ACCENTS) for text in (read, truth))
+    return read.encode("ascii", "ignore").decode() if truth.isascii() else read, truth
 
 
 def is_right(read: str, truth: str) -> bool:

@@ -5,7 +5,9 @@ doubts, or only the case differs. It is *forced* if the other is merely possible
 at most a third of a result's characters may be forced.
 """
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +16,14 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from textkit.alphabets import HOMOGLYPHS
-from textkit.charset import fold
+from textkit.charset import Charset, fold
 from textkit.errors import OptionError
 from textkit.recognition.decode import Decoder, Prediction
 from textkit.results import Reading
 
 _DOUBTFUL, _POSSIBLE = 0.05, 0.003
 _LOOKALIKES = ("0Oo", "1Il", "5S", "8B", "2Z")
+_ROUND_A_WORD = " .,:;!?()[]\"'«»„“”‘’"
 _BEAM = 12
 _NOTHING = Reading("", 0.0)
 
@@ -51,19 +54,31 @@ class Constraints:
         lexicon: Iterable[str] | None = None,
         pattern: Any = None,
     ) -> None:
-        if isinstance(lexicon, str):
-            raise OptionError("lexicon takes a list of words, not one string")
-        self.allowed = None if allowlist is None else frozenset("".join(allowlist))
-        try:
-            flags = getattr(pattern, "flags", 0) & (regex.IGNORECASE | regex.VERBOSE)
-            source = getattr(pattern, "pattern", pattern)
-            self.pattern = None if pattern is None else regex.compile(source, flags)
-        except (regex.error, TypeError) as error:
-            raise OptionError(
-                f"pattern {pattern!r} is not a regular expression: {error}"
-            ) from error
-        self.lexicon = None if lexicon is None else [word for word in lexicon if self._admits(word)]
+        self.allowed = None if allowlist is None else _characters(allowlist)
+        self.pattern = None if pattern is None else _compiled(pattern)
+        self.lexicon = None if lexicon is None else list(filter(self._admits, _words(lexicon)))
+        if self.lexicon == []:
+            raise OptionError("no word of the lexicon meets the allowlist and the pattern")
         self._folded = [fold(word) for word in self.lexicon or ()]
+        self._entries_as = {
+            form(word): word
+            for form in (str.casefold, str)
+            for word in reversed(self.lexicon or ())
+        }
+
+    def check(self, charset: Charset) -> None:
+        """Refuse constraints that a model with these characters could never meet."""
+        known = charset.classes.keys() & (self.allowed or charset.classes.keys())
+        if not known:
+            raise OptionError("the recogniser reads none of the allowlist's characters")
+        folded = set(fold("".join(charset.classes)))
+        if self.lexicon and not any(map(folded.issuperset, self._folded)):
+            raise OptionError("the recogniser lacks a character of every word of the lexicon")
+        pattern = self.pattern
+        if pattern and not regex.search(r"\(\?<[=!]|\\B", pattern.pattern):  # these need a context
+            starts = (pattern.fullmatch(char, partial=True) for char in known)
+            if not any(starts):
+                raise OptionError(f"no character that may be read begins {pattern.pattern!r}")
 
     def __bool__(self) -> bool:
         return not (self.allowed is None and self.pattern is None and self.lexicon is None)
@@ -72,40 +87,50 @@ class Constraints:
         """The best reading that meets every constraint, or an empty one."""
         if not self:
             return decoder.best(prediction)
-        steps = _options(prediction, decoder)
+        steps, text = _options(prediction, decoder), decoder.text(prediction)
         if self.lexicon is not None:
-            found = self._entries(steps, self.lexicon, prediction.complete)
+            found: Iterable[_Choice]
+            found = self._exact(steps, text) or self._entries(steps, text, prediction.complete)
         else:
             if self.allowed is not None:
                 steps = [[c for c in step if c.text in {*self.allowed, ""}] for step in steps]
-            found = self._matches(steps) if self.pattern else _filtered(steps)
+            found = self._matches(steps, text) if self.pattern else _filtered(steps)
         best = max((c for c in found if c.is_fair()), key=_Choice.merit, default=None)
         return decoder.reading(best.text, best.chances, prediction.complete) if best else _NOTHING
 
     def _admits(self, word: str) -> bool:
         allowed = self.allowed is None or self.allowed.issuperset(word)
-        return bool(fold(word) and allowed and (not self.pattern or self.pattern.fullmatch(word)))
+        return bool(allowed and (not self.pattern or self.pattern.fullmatch(word)))
 
-    def _matches(self, steps: list[list[_Choice]]) -> Iterator[_Choice]:
-        """Every run of steps that can be read as a match of the pattern."""
+    def _matches(self, steps: list[list[_Choice]], text: str) -> Iterator[_Choice]:
+        """Each run of steps that can be read so that a search of the whole text finds just it."""
         assert self.pattern
-        anchored_start = self.pattern.pattern.startswith(("^", r"\A"))
-        anchored_end = bool(regex.search(r"(?<!\\)\$$|\\Z$", self.pattern.pattern))
-        for start in range(1 if anchored_start else len(steps)):
-            beam = [_Choice()]
+        for start in range(len(steps)):
+            before, beam = text[:start], [_Choice()]
+            viable = _after(self.pattern, start).fullmatch
             for stop, step in enumerate(steps[start:], start + 1):
                 longer = (choice.then(option) for choice in beam for option in step)
-                beam = [c for c in longer if self.pattern.fullmatch(c.text, partial=True)]
+                beam = [c for c in longer if viable(before + c.text, partial=True)]
                 beam = sorted(beam, key=_Choice.merit, reverse=True)[:_BEAM]
                 if not beam:
                     break
-                if stop == len(steps) or not anchored_end:
-                    yield from (choice for choice in beam if self.pattern.fullmatch(choice.text))
+                for choice in beam:
+                    found = self.pattern.search(before + choice.text + text[stop:])
+                    if found and found.span() == (start, start + len(choice.text)):
+                        yield choice
 
-    def _entries(
-        self, steps: list[list[_Choice]], lexicon: list[str], complete: float
-    ) -> Iterator[_Choice]:
+    def _exact(self, steps: list[list[_Choice]], text: str) -> list[_Choice]:
+        """The entry that is the text itself; or is so but for case, or for the marks round it."""
+        for bare in (text, text.strip(_ROUND_A_WORD)):
+            word = self._entries_as.get(bare) or self._entries_as.get(bare.casefold())
+            if word and len(word) == len(bare):
+                own = steps[text.index(bare) :][: len(bare)]
+                return [_Choice(word, tuple(step[0].chances[0] for step in own))]
+        return []
+
+    def _entries(self, steps: list[list[_Choice]], text: str, complete: float) -> Iterator[_Choice]:
         """The lexicon's words that the whole crop can be read as, punctuation aside."""
+        assert self.lexicon
         letters = [step for step in steps for _ in fold(step[0].text)]
         read = "".join(fold(step[0].text) for step in steps)
         near = process.extract(
@@ -116,13 +141,66 @@ class Constraints:
             score_cutoff=len(read) // 2 + 1,
         )
         for folded, distance, index in near:
+            word = self.lexicon[index]
+            if not folded or _number_marks(word) != _number_marks(text):  # 1.25 is not 12.5
+                continue
             if spelt := _respelled(letters, read, folded, complete):
                 chances = iter(spelt.chances)
-                word = lexicon[index]
                 own = (min((next(chances) for _ in fold(char)), default=1.0) for char in word)
                 yield _Choice(word, tuple(own), spelt.forced)
                 if not distance:
                     return
+
+
+def _characters(allowlist: Iterable[str]) -> frozenset[str]:
+    parts = list(allowlist) if isinstance(allowlist, Iterable) else [allowlist]
+    if not all(isinstance(part, str) for part in parts):
+        raise OptionError(f"allowlist takes a string of characters, not {allowlist!r}")
+    if not (text := "".join(parts)):
+        raise OptionError("the allowlist is empty, so nothing could be read")
+    for first, last in regex.findall(r"(?|(\d)-(\d)|([a-z])-([a-z])|([A-Z])-([A-Z]))", text):
+        if set(map(chr, range(ord(first), ord(last)))) - set(text):
+            raise OptionError(
+                f"an allowlist has no ranges such as {first}-{last}: list each character, "
+                "with any hyphen last, or give a pattern"
+            )
+    return frozenset(text)
+
+
+def _words(lexicon: Iterable[str]) -> list[str]:
+    if isinstance(lexicon, str | bytes) or not isinstance(lexicon, Iterable):
+        raise OptionError(f"lexicon takes a list of words, not {lexicon!r}")
+    for word in (words := list(lexicon)):
+        if not isinstance(word, str):
+            raise OptionError(f"lexicon takes a list of words as strings, and has {word!r}")
+    if not (words := [word for word in words if word.strip()]):
+        raise OptionError("the lexicon is empty, so nothing could be read")
+    return words
+
+
+def _compiled(pattern: Any) -> Any:
+    """With `regex`, which can tell whether a text may still come to match, and `re`'s flags."""
+    given = re.RegexFlag(pattern.flags) if isinstance(pattern, re.Pattern) else re.NOFLAG
+    flags = sum(regex.RegexFlag[flag.name] for flag in given if flag.name)
+    if not (source := pattern.pattern if isinstance(pattern, re.Pattern) else pattern):
+        raise OptionError("the pattern is empty, so nothing could be read")
+    try:
+        return regex.compile(source, flags)
+    except (regex.error, TypeError) as error:
+        raise OptionError(f"pattern {pattern!r} is not a regular expression: {error}") from error
+
+
+@lru_cache(maxsize=512)
+def _after(pattern: Any, count: int) -> Any:
+    """The pattern, after any `count` characters, which its anchors and look-behinds can see."""
+    end = "\n" if pattern.flags & regex.VERBOSE else ""  # of a comment
+    return regex.compile(f".{{{count}}}(?:{pattern.pattern}{end})", pattern.flags)
+
+
+def _number_marks(text: str) -> list[tuple[int, str]]:
+    """The marks that give a number its value, each with the count of digits before it."""
+    marks = regex.finditer(r"(?<=\d)[.,:/](?=\d)|(?<!\w)-(?=\d)", text)
+    return [(sum(map(str.isdigit, text[: mark.start()])), mark[0]) for mark in marks]
 
 
 def _options(prediction: Prediction, decoder: Decoder) -> list[list[_Choice]]:

@@ -19,6 +19,6 @@ def sums(readings: Iterable[str], truths: Iterable[str]) -> dict[str, float]:
 
 
 def figures(total: Mapping[str, float]) -> dict[str, float]:
-    """Percentages. Only `exact` minds case, accents and punctuation."""
+    """Percentages. Only `exact` minds case and punctuation."""
     names = ("accuracy", "exact", "edit_distance")
     return {name: 100 * total[name] / max(total["count"], 1) for name in names}

@@ -56,6 +56,7 @@ class Recognizer(Stage):
     ) -> list[Reading]:
         """One reading for each crop. It is empty where no text is there, or none is allowed."""
         constraints = Constraints(allowlist, lexicon, pattern)
+        constraints.check(self.decoder.charset)
         found = self.predict_any_way(load_crops(crops, bgr))
         return [constraints.apply(item, self.decoder) for item in found]
 
