@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -138,6 +139,24 @@ def test_a_damaged_folder_is_explained(folder, name, content, message):
         (folder / name).write_bytes(content)
     with pytest.raises(ModelError, match=message):
         Recognizer.load(folder)
+
+
+def test_shifted_characters_are_refused(folder):
+    config = json.loads((folder / "config.json").read_text("utf-8"))
+    config["charset"] = config["charset"][1:] + " "
+    (folder / "config.json").write_text(json.dumps(config))
+    with pytest.raises(ModelError, match="its characters are not"):
+        Recognizer.load(folder)
+
+
+def test_a_hub_model_is_pinned_and_travels_by_its_name(folder, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download",
+        lambda n, revision, **_: asked.append((n, revision)) or folder,
+    )
+    pickle.loads(pickle.dumps(Recognizer.load("hf-hub:owner/repo@v2")))
+    assert asked == [("owner/repo", "v2")] * 2
 
 
 def test_a_model_of_the_wrong_family_or_name_is_explained():

@@ -12,7 +12,7 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
 from textkit.errors import ImageError
 
@@ -24,12 +24,26 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif"}
     | {".heic", ".heif"}
 )
+# These may hold text and cannot be read, so in a folder they are reported and not passed over.
+UNREADABLE_SUFFIXES = frozenset({".pdf", ".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg"})
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF", "HEIF")
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"heim", b"heis")
+_HEIF_BRANDS = (b"mif1", b"msf1")  # which leave open whether the picture is AVIF or HEIC
+_SUBFILE_TYPE, _REDUCED = 254, 1  # a TIFF tag, and its bit for a thumbnail
 # Pillow's decoders report damaged files with all of these.
 _DAMAGE = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, struct.error)
 _OVER_PILLOWS_LIMIT = (Image.DecompressionBombError, Image.DecompressionBombWarning)
 _OVER_LIMIT = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
+NO_MEMORY = "too large for the memory that is free"
+_TURNS = {  # that undo each EXIF orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _LIMIT_LOCK = threading.Lock()
 
 
@@ -50,24 +64,71 @@ def load_image(source: Source, *, bgr: bool = False) -> Array:
 
 
 def load_pages(source: Source, *, bgr: bool = False) -> Iterator[Array]:
-    """Each page of a TIFF, or the one picture of any other source, as `load_image` gives it."""
+    """Each page of a TIFF or frame of an animation, or else the one picture, as `load_image`."""
     return (image for _, image in numbered_pages(source, bgr))
 
 
 def numbered_pages(source: Source, bgr: bool = False) -> Iterator[tuple[int | None, Array]]:
     """As `load_pages`, with each page's number from 1, or None where there is only one."""
-    if isinstance(source, np.ndarray | Image.Image):
-        yield None, load_image(source, bgr=bgr)
-        return
-    with open_image(source) as image:
-        if (pages := page_count(image)) > 1:
-            for page in range(pages):
-                image.seek(page)
-                yield page + 1, _from_pil(image, describe(source))
+    for page, pixels in pages_or_errors(source, bgr):
+        if isinstance(pixels, ImageError):
+            raise pixels
+        yield page, pixels
+
+
+def pages_or_errors(source: Source, bgr: bool) -> Iterator[tuple[int | None, Array | ImageError]]:
+    """As `numbered_pages`, but a page that cannot be decoded does not end the rest."""
+    name = describe(source)
+    try:
+        if isinstance(source, np.ndarray | Image.Image):
+            yield None, load_image(source, bgr=bgr)
             return
-        pixels = _from_pil(image, describe(source))
-    del image  # Pillow's copy of the pixels is not held while the caller works
-    yield None, pixels
+        with open_image(source) as image:
+            if len(frames := _frames(image)) > 1:
+                for page, frame in enumerate(frames, 1):
+                    yield page, _page(image, frame, f"{name}: page {page}")
+                return
+            pixels = _from_pil(image, name)
+        del image  # Pillow's copy of the pixels is not held while the caller works
+        yield None, pixels
+    except ImageError as error:
+        yield None, error
+
+
+def _page(image: Image.Image, frame: int, name: str) -> Array | ImageError:
+    try:
+        with _explaining(name):
+            image.seek(frame)
+            return _from_pil(image, name)
+    except ImageError as error:
+        return error
+
+
+def taken(source: Source, bgr: bool) -> Source | ImageError:
+    """A source as it is now, whatever its owner then does with it: seek, close or overwrite."""
+    try:
+        if isinstance(source, np.ndarray | Image.Image):
+            pixels = load_image(source, bgr=bgr)
+            return pixels.copy() if isinstance(source, np.ndarray) else pixels
+        with _explaining(describe(source)):
+            held = io.BytesIO(_content(source))
+        held.name = describe(source)
+        return held
+    except ImageError as error:
+        return error
+
+
+def _content(source: object) -> bytes:
+    if isinstance(source, str | os.PathLike):
+        return Path(source).read_bytes()
+    if hasattr(source, "read"):
+        return bytes(source.read())
+    if not isinstance(source, bytes | bytearray | memoryview):
+        hint = "; for several, use read_many" if isinstance(source, list | tuple) else ""
+        raise ImageError(
+            f"{describe(source)}: pass a path, bytes, a PIL image or a numpy array{hint}"
+        )
+    return bytes(source)
 
 
 def load_crops(sources: Iterable[Source], bgr: bool = False) -> list[Array]:
@@ -82,7 +143,7 @@ def load_page(source: Source, page: int | None) -> Array:
     """One page of a TIFF, counted from 1."""
     with open_image(source) as image:
         if page:
-            image.seek(page - 1)
+            image.seek(_frames(image)[page - 1])
         return _from_pil(image, describe(source))
 
 
@@ -92,16 +153,34 @@ def load_stored(source: Source) -> Array:
         return _from_pil(image, describe(source), upright=False)
 
 
-def image_files(folder: Path) -> list[Path]:
-    """The pictures at any depth under a folder, in natural order. Hidden ones are passed over."""
-    found = []
-    for root, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [
-            Path(root, name)
-            for name in names
-            if os.path.splitext(name)[1].lower() in SUFFIXES and not name.startswith(".")
-        ]
+def image_files(folder: Path, faults: list[str] | None = None) -> list[Path]:
+    """The pictures at any depth under a folder, in natural order. Hidden ones are passed over.
+
+    `faults` gets a line for each subfolder and file that might hold text and cannot be read.
+    """
+    found, seen, report = [], {os.path.realpath(folder)}, [] if faults is None else faults
+
+    def refused(error: OSError) -> None:
+        report.append(f"{error.filename}: {error.strerror}")
+
+    for root, folders, names in os.walk(folder, onerror=refused, followlinks=True):
+        # Links come last, so that a folder goes by its own name; and a loop of them ends here.
+        listed = sorted((os.path.islink(Path(root, name)), name) for name in folders)
+        folders.clear()
+        for _, name in listed:
+            if (
+                not name.startswith(".")
+                and (real := os.path.realpath(Path(root, name))) not in seen
+            ):
+                seen.add(real)
+                folders.append(name)
+        for path in (Path(root, name) for name in names if not name.startswith(".")):
+            if path.suffix.lower() in UNREADABLE_SUFFIXES:
+                report.append(f"{path}: PDFs and videos cannot be read")
+            elif path.suffix.lower() in SUFFIXES and os.path.isfile(path):
+                found.append(path)
+            elif path.suffix.lower() in SUFFIXES:
+                report.append(f"{path}: not a file, or a link that leads to none")
     return sorted(found, key=natural_order)
 
 
@@ -120,54 +199,75 @@ def describe(source: object) -> str:
 
 
 def page_count(image: Image.Image) -> int:
-    # Other formats' frames are animations, or a phone's preview and depth map.
-    return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+    return len(_frames(image))
+
+
+def _frames(image: Image.Image) -> list[int]:
+    """Those that are pages: not a TIFF's thumbnails, nor a phone's preview and depth map."""
+    if image.format in ("MPO", "HEIF") or (count := getattr(image, "n_frames", 1)) == 1:
+        return [0]
+    if image.format != "TIFF":
+        return list(range(count))
+    frames = []
+    for frame in range(count):
+        image.seek(frame)
+        frames += [] if image.getexif().get(_SUBFILE_TYPE, 0) & _REDUCED else [frame]
+    image.seek(frames[0] if frames else 0)
+    return frames or [0]
 
 
 def orientation(image: Image.Image) -> int:
-    return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    try:
+        tag = image.getexif().get(ExifTags.Base.Orientation, 1)
+    except _DAMAGE:  # viewers show a picture whose EXIF block is malformed as it is stored
+        return 1
+    return tag if isinstance(tag, int) and tag in _TURNS else 1
 
 
 @contextmanager
 def open_image(source: Source) -> Iterator[Image.Image]:
     """Open a source without decoding it. Failures, in the block too, become `ImageError`."""
-    name = describe(source)
+    with _explaining(name := describe(source)), ExitStack() as stack:
+        if isinstance(source, Image.Image):
+            yield source
+        elif isinstance(source, str | os.PathLike):
+            file = stack.enter_context(open(source, "rb"))
+            yield _open(file if file.seekable() else io.BytesIO(file.read()), name)
+        else:
+            yield _open(io.BytesIO(_content(source)), name)
+
+
+@contextmanager
+def _explaining(name: str) -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            if isinstance(source, Image.Image):
-                yield source
-            elif isinstance(source, str | os.PathLike):
-                file = stack.enter_context(open(source, "rb"))
-                yield _open(file if file.seekable() else io.BytesIO(file.read()), name)
-            elif isinstance(source, bytes | bytearray | memoryview):
-                yield _open(io.BytesIO(source), name)
-            elif hasattr(source, "read"):
-                yield _open(io.BytesIO(source.read()), name)
-            else:
-                raise ImageError(f"{name}: pass a path, bytes, a PIL image or a numpy array")
+        yield
     except _OVER_PILLOWS_LIMIT as error:
         raise ImageError(f"{name}: too large for this format; save it as JPEG or PNG") from error
+    except MemoryError as error:
+        raise ImageError(f"{name}: {NO_MEMORY}") from error
     except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or f"damaged or cut off ({error})"
         raise ImageError(f"{name}: {cause}") from error
 
 
 def _open(file: IO[bytes], name: str) -> Image.Image:
-    head = file.read(16)
+    head = file.read(64)
     file.seek(0)
     if not head:
         raise ImageError(f"{name}: the file is empty")
-    if head[8:12] in _HEIC_BRANDS:
+    formats: tuple[str, ...] = _FORMATS
+    if head[8:12] in _HEIC_BRANDS or (head[8:12] in _HEIF_BRANDS and b"avif" not in head):
         try:
             import pillow_heif
         except ImportError:
             raise ImageError(f"{name}: HEIC needs the extra textkit-ocr[heic]") from None
         pillow_heif.register_heif_opener()
+        formats = ("HEIF",)
     # `Image.open` hides why a damaged file fails, so the format's own opener is called.
     for load_plugins in (Image.preinit, Image.init):
         load_plugins()
-        for opener, accepts in filter(None, map(Image.OPEN.get, _FORMATS)):
-            if accepts and accepts(head) is True:
+        for opener, accepts in filter(None, map(Image.OPEN.get, formats)):
+            if accepts and accepts(head[:16]) is True:
                 try:
                     return opener(file, "")
                 except _OVER_PILLOWS_LIMIT:
@@ -203,8 +303,8 @@ def _from_pil(image: Image.Image, name: str, upright: bool = True) -> Array:
     large = 2 * image.width * image.height > (Image.MAX_IMAGE_PIXELS or 2 * MAX_PIXELS)
     with _our_limit(name) if large and image.format == "AVIF" else nullcontext():
         image.load()
-    if upright and orientation(image) != 1:
-        image = ImageOps.exif_transpose(image)
+    if upright and (tag := orientation(image)) != 1:
+        image = image.transpose(_TURNS[tag])  # `exif_transpose` fails on tags that it cannot save
     if image.mode != "F" and not image.mode.startswith("I"):
         mode = "RGBA" if image.has_transparency_data else "RGB"
         image = image if image.mode == mode else image.convert(mode)

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+import cv2
 import numpy as np
 
 from textkit import images
@@ -83,13 +84,13 @@ class Reader:
         or "columns" on text that stands abreast.
         """
         limits = {"allowlist": allowlist, "lexicon": lexicon, "pattern": pattern}
-        request = Request.of(boxes, crops, min_confidence, layout, **limits)
+        request = self.request(boxes, crops, min_confidence, layout, **limits)
         return self._scene(image, images.load_image(image, bgr=bgr), None, request)
 
     def read_many(
         self, sources: Iterable[AnySource], *, bgr: bool = False, **options: Any
     ) -> Iterator[tuple[AnySource, Scene | TextkitError]]:
-        """Each source with its scene or its error, in order; a TIFF comes once for each page.
+        """Each source with its scene or its error, in order; a file comes once for each page.
 
         `options` are those of a single call. Only a few sources are taken ahead of the results.
         """
@@ -102,9 +103,9 @@ class Reader:
         """As `read_many`, but each source comes once, with the list of its pages' results."""
         if isinstance(sources, str | bytes | os.PathLike):
             raise OptionError("read_many takes a list of pictures; for one, call the reader itself")
-        request = Request.of(**options)
+        request = self.request(**options)
         if self.threads == 1 or (isinstance(sources, list | tuple) and len(sources) < 2):
-            return ((source, list(self._pages(source, bgr, request))) for source in sources)
+            return ((source, list(self._pages(source, source, bgr, request))) for source in sources)
         return self._side_by_side(sources, bgr, request)
 
     def read_lines(self, image: Array, boxes: list[Array] | None = None) -> list[ReadLine]:
@@ -121,21 +122,41 @@ class Reader:
         stages = self.detector, self.recognizer, self.upscaler
         return Reader, (*stages, "cpu", self.threads, self.recognizer.hints, self.steps)
 
+    def request(self, *arguments: Any, **options: Any) -> Request:
+        """The options of a call, checked."""
+        request = Request.of(*arguments, **options)
+        request.constraints.check(self.recognizer.decoder.charset)
+        return request
+
     def _scene(self, source: Source, image: Array, page: int | None, request: Request) -> Scene:
         height, width = image.shape[:2]
-        lines = self.read_lines(image, request.boxes_in(width, height))
-        blocks, unread = assemble(lines, self.recognizer, request)
-        name = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
-        return Scene(width, height, blocks, name, page, unread, _keeper(source, image, page))
-
-    def _pages(self, source: Source, bgr: bool, request: Request) -> Iterator[Scene | TextkitError]:
         try:
-            for page, image in images.numbered_pages(source, bgr):
-                yield self._scene(source, image, page, request)
-        except TextkitError as error:
-            yield error
-        except MemoryError:
-            yield ImageError(f"{images.describe(source)}: too large for the memory that is free")
+            lines = self.read_lines(image, request.boxes_in(width, height))
+        except (MemoryError, cv2.error) as error:
+            if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
+                raise
+            name = images.describe(source) + (f": page {page}" if page else "")
+            raise ImageError(f"{name}: {images.NO_MEMORY}") from error
+        blocks, unread = assemble(lines, self.recognizer, request)
+        path = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
+        return Scene(width, height, blocks, path, page, unread, _keeper(source, image, page))
+
+    def _pages(
+        self, source: Source, content: Source | ImageError, bgr: bool, request: Request
+    ) -> Iterator[Scene | TextkitError]:
+        """`content` is what `source` held when it was handed over."""
+        if isinstance(content, ImageError):
+            yield content
+            return
+        for page, image in images.pages_or_errors(content, bgr):
+            try:
+                yield (
+                    image
+                    if isinstance(image, ImageError)
+                    else self._scene(source, image, page, request)
+                )
+            except TextkitError as error:
+                yield error
 
     @cached_property
     def _worker(self) -> "Reader":
@@ -156,9 +177,8 @@ class Reader:
 
         try:
             for source in sources:
-                # A video loop may fill the same buffer again before a worker has read it.
-                held = source.copy() if isinstance(source, np.ndarray) else source
-                pending.append((source, pool.submit(list, self._worker._pages(held, bgr, request))))
+                pages = self._worker._pages(source, images.taken(source, bgr), False, request)
+                pending.append((source, pool.submit(list, pages)))
                 if len(pending) >= 2 * self.threads:
                     yield finish()
             while pending:

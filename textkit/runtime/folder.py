@@ -42,15 +42,21 @@ def shipped_names() -> list[str]:
 
 
 def locate(name: ModelName) -> Path:
-    """The folder of a shipped name, a path, or "hf-hub:owner/repo", which is downloaded."""
+    """The folder of a shipped name or a path. "hf-hub:owner/repo[@revision]" is downloaded."""
+    if not isinstance(name, str | os.PathLike):
+        hint = "; give languages as Reader(languages=[...])" if isinstance(name, list) else ""
+        raise ModelError(f"a model is a name or a folder, not {name!r}{hint}")
     if isinstance(name, str) and name in shipped_names():
         return SHIPPED / name
     if isinstance(name, str) and name.startswith(_HUB):
         from huggingface_hub import snapshot_download
 
         wanted = [f"*{file}" for file in (CONFIG, WEIGHTS, GRAPH)]
+        repository, _, revision = name.removeprefix(_HUB).partition("@")
         try:
-            return Path(snapshot_download(name.removeprefix(_HUB), allow_patterns=wanted))
+            return Path(
+                snapshot_download(repository, revision=revision or None, allow_patterns=wanted)
+            )
         except Exception as error:  # the hub client's errors share no base class
             raise ModelError(f"{name}: cannot be downloaded ({error})") from error
     folder = Path(name).expanduser().absolute()
@@ -92,5 +98,6 @@ def replace_file(path: Path, content: bytes) -> None:
     partial = path.with_name(f"{path.name}.partial")
     with partial.open("wb") as file:
         file.write(content)
+        file.flush()
         os.fsync(file.fileno())
     partial.replace(path)

@@ -1,19 +1,28 @@
 """Run a network on numpy arrays: under ONNX Runtime on a CPU, under torch elsewhere."""
 
+import ctypes
+import json
 import logging
+import math
 import os
+import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
+from weakref import WeakSet
 
 import numpy as np
 
-from textkit.errors import OptionError
+from textkit.errors import ModelError, OptionError
 from textkit.images import Array
 from textkit.runtime import folder as files
 
 if TYPE_CHECKING:
     from textkit.runtime.network import Network
+
+CGROUP = Path("/sys/fs/cgroup")
 
 
 class Runner(Protocol):
@@ -25,7 +34,14 @@ class Runner(Protocol):
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may run on, and no more than a container's quota pays for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, then v1
+        with suppress(OSError, ValueError):  # "max" is no number, and no limit
+            quota, period = map(int, " ".join((CGROUP / n).read_text() for n in names).split())
+            if quota > 0:
+                return min(cores or 1, math.ceil(quota / period))
+    return cores or 1
 
 
 def default_threads() -> int:
@@ -33,8 +49,8 @@ def default_threads() -> int:
 
 
 def open_runner(folder: Path, device: str, threads: int | None) -> Runner:
-    if threads is not None and threads < 1:
-        raise OptionError(f"threads must be 1 or more, not {threads}")
+    if threads is not None and (not isinstance(threads, Integral) or threads < 1):
+        raise OptionError(f"threads must be a whole number, 1 or more, not {threads!r}")
     if device == "cpu":
         return OnnxRunner(folder, threads or default_threads())
     import torch
@@ -97,11 +113,21 @@ class OnnxRunner:
                 "run: textkit export %s %s",
                 *(folder / files.GRAPH, folder, folder / files.GRAPH),
             )
+        made_for = json.loads(session.get_modelmeta().custom_metadata_map["config"])
+        if made_for["charset"] != files.read_spec(folder).charset:
+            raise ModelError(
+                f"{folder / files.CONFIG}: its characters are not those of its weights"
+            )
         self._session = session
         self._outputs = [output.name for output in session.get_outputs()]
 
     def __call__(self, **inputs: Array) -> dict[str, Array]:
-        return dict(zip(self._outputs, self._session.run(None, inputs), strict=True))
+        try:
+            return dict(zip(self._outputs, self._session.run(None, inputs), strict=True))
+        except Exception as error:  # which of its classes depends on where memory ran out
+            if re.search("allocate memory|bad.alloc", str(error)):
+                raise MemoryError from error
+            raise
 
 
 def import_onnxruntime() -> Any:
@@ -109,6 +135,7 @@ def import_onnxruntime() -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # for a program that imported it first
     return onnxruntime
 
 
@@ -121,7 +148,21 @@ def open_session(graph: bytes, threads: int) -> Any:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # A plan is kept for each input size that is seen, so mixed sizes would grow without end.
     options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    if threads > 1:
+        _threaded.add(session)
+    return session
+
+
+def _keep_inherited_sessions() -> None:
+    """A forked child has none of their threads, and freeing one would wait for those for ever."""
+    for session in _threaded:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+_threaded: WeakSet[Any] = WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_keep_inherited_sessions)
 
 
 class TorchRunner:
@@ -138,7 +179,10 @@ class TorchRunner:
     def __call__(self, **inputs: Array) -> dict[str, Array]:
         import torch
 
-        tensors = [self.network.tensor(array) for array in inputs.values()]
-        with torch.no_grad(), torch.autocast("cuda", torch.float16, enabled=tensors[0].is_cuda):
-            outputs = self.network(*tensors)
+        try:
+            tensors = [self.network.tensor(array) for array in inputs.values()]
+            with torch.no_grad(), torch.autocast("cuda", torch.float16, tensors[0].is_cuda):
+                outputs = self.network(*tensors)
+        except torch.OutOfMemoryError as error:
+            raise MemoryError from error
         return {name: value.float().cpu().numpy() for name, value in outputs.items()}

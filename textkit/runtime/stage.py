@@ -16,6 +16,7 @@ class Stage:
         self.spec = spec
         self.runner = runner
         self.folder: Path | None = None
+        self._name: ModelName | None = None  # by which another machine finds the same model
         self._placement: tuple[str, int | None] = ("cpu", None)
 
     @classmethod
@@ -31,6 +32,8 @@ class Stage:
         except (KeyError, TypeError) as error:
             raise ModelError(f"{folder / CONFIG}: damaged ({error!r})") from error
         stage.folder, stage._placement = folder, (device, threads)
+        is_path = folder == Path(name or "").expanduser().absolute()
+        stage._name = cls.shipped if stage.is_shipped else folder if is_path else name
         return stage
 
     @property
@@ -46,6 +49,4 @@ class Stage:
     def __reduce__(self) -> tuple[Any, ...]:
         if self.folder is None:
             return type(self), (self.spec, self.runner)
-        # A shipped model goes by name, as another machine has its package elsewhere.
-        name = self.shipped if self.is_shipped else self.folder
-        return self.load, (name, *self._placement)
+        return self.load, (self._name, *self._placement)
