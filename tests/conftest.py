@@ -3,7 +3,7 @@ import sys
 from dataclasses import dataclass
 
 import pytest
-from helpers import SHARED, sign, word_set
+from helpers import SHARED, crop, sign, word_set
 from hypothesis import settings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -62,3 +62,32 @@ def photo(tmp_path):
 @pytest.fixture(scope="session")
 def words(tmp_path_factory):
     return word_set(tmp_path_factory.mktemp("words"), ["cat", "dog", "007", "New York"] * 5)
+
+
+@pytest.fixture
+def album(tmp_path):
+    for name, text in {
+        "a/1.jpg": "Hotel",
+        "a/1.png": "Garden",
+        "a/10.png": "OPEN",
+        "a/2.png": "Park",
+        "b/1.jpg": "Market",
+    }.items():
+        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        crop(text, 40).save(tmp_path / "in" / name)
+    return "in"
+
+
+@pytest.fixture
+def read_files(monkeypatch):
+    """The names of the files that readers are given."""
+    from textkit import Reader
+
+    names, read = [], Reader.read_documents
+
+    def noting(self, sources, **options):
+        names.extend(os.path.basename(source) for source in sources)
+        return read(self, sources, **options)
+
+    monkeypatch.setattr(Reader, "read_documents", noting)
+    return names

@@ -15,7 +15,8 @@ from PIL import Image, ImageOps
 
 from textkit import Block, LabelError, Line, Scene, Word, geometry
 from textkit.data.formats import open_labels
-from textkit.outputs import labels
+from textkit.outputs import labels, tables
+from textkit.outputs.folder import OutputFolder
 from textkit.outputs.places import Places
 from textkit.outputs.result import Result
 from textkit.outputs.sinks import FolderSink
@@ -33,12 +34,13 @@ def written(tmp_path, photo):
         scene = Scene(
             320, 160, (Block(tuple(Line((w,)) for w in words)),), pixels=lambda: np.asarray(sign())
         )
-        sink = FolderSink(tmp_path / "out", format_, Places([str(photo)]), resume=False)
-        sink.write([Result(str(photo), scene)])
-        if format_ in ("csv", "xlsx"):
-            sink.write([Result("blank.png", Scene(1, 1))])
-            sink.write([Result("=bad\x01.png", None, "damaged")])
-        sink.close()
+        with OutputFolder(tmp_path / "out") as folder:
+            sink = FolderSink(folder, format_, Places([str(photo)]), "")
+            sink.write([Result(str(photo), scene)], None)
+            if format_ in ("csv", "xlsx"):
+                sink.write([Result("blank.png", Scene(1, 1))], None)
+                sink.write([Result("=bad\x01.png", None, "damaged")], None)
+            sink.close()
         return tmp_path / "out"
 
     return write
@@ -58,6 +60,17 @@ def test_csv_has_a_row_for_every_photo_and_no_formula(written):
 def test_xlsx_cells_are_text(written):
     cells = load_workbook(written("xlsx") / "results.xlsx").active["E"][1:7]
     assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in TEXTS]
+
+
+def test_no_cell_splits_its_row_or_hides_a_formula_behind_a_semicolon():
+    written = tables.to_csv([["a\rb.png", "a;=1+1"]])
+    assert list(csv.reader([written])) == [["a\rb.png", "a;'=1+1"]] and written.endswith("1\n")
+
+
+def test_rows_beyond_a_sheets_limit_go_on_the_next(written, monkeypatch):
+    monkeypatch.setattr(tables, "SHEET_ROWS", 5)
+    sheets = load_workbook(written("xlsx") / "results.xlsx").worksheets
+    assert [sheet.max_row for sheet in sheets] == [6, 4]
 
 
 def test_hocr_is_well_formed(written):

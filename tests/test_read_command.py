@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,20 +11,6 @@ from PIL import Image
 
 def rows(text):
     return [json.loads(line) for line in text.splitlines()]
-
-
-@pytest.fixture
-def album(tmp_path):
-    for name, text in {
-        "a/1.jpg": "Hotel",
-        "a/1.png": "Garden",
-        "a/10.png": "OPEN",
-        "a/2.png": "Park",
-        "b/1.jpg": "Market",
-    }.items():
-        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
-        crop(text, 40).save(tmp_path / "in" / name)
-    return "in"
 
 
 def test_one_photo_prints_only_its_text(cli, photo):
@@ -60,26 +47,6 @@ def test_no_output_overwrites_an_input(cli):
     assert Path("a.png.png").read_bytes() == before
 
 
-def test_resume_skips_what_a_killed_run_finished(cli, album):
-    cli("read", album, "-o", "out", "--format", "csv")
-    whole, journal = Path("out/results.csv").read_bytes(), Path("out/results.jsonl")
-    first, second, third, *_ = journal.read_text().splitlines(keepends=True)
-    journal.write_text(first + second + third[:30])
-    Path("out/results.csv").write_bytes(whole[:90])
-    Path("in/a/1.jpg").write_text("reading this again would fail")
-    cli("read", album, "-o", "out", "--format", "csv", "--resume")
-    assert Path("out/results.csv").read_bytes() == whole
-
-
-def test_resume_reads_a_half_finished_tiff_again(cli):
-    sign().save("scan.tif", save_all=True, append_images=[sign()])
-    cli("read", "scan.tif", "-o", "out")
-    whole = Path("out/results.jsonl").read_text()
-    Path("out/results.jsonl").write_text(whole.splitlines(keepends=True)[0])
-    cli("read", "scan.tif", "-o", "out", "--resume")
-    assert Path("out/results.jsonl").read_text() == whole
-
-
 def test_corrected_labels_are_not_overwritten(cli, photo):
     for _ in range(2):
         cli("read", photo, "-o", "out", "--format", "paddleocr")
@@ -87,6 +54,16 @@ def test_corrected_labels_are_not_overwritten(cli, photo):
     labels.write_text(labels.read_text().replace("Fresh", "Stale"))
     assert "would be lost" in cli("read", photo, "-o", "out", "--format", "paddleocr", code=1).err
     assert "Stale" in cli("data", "check", "out", "--labels").out
+
+
+def test_pages_of_one_hocr_document_have_their_own_numbers(cli, album):
+    out = cli("read", album, "--format", "hocr").out
+    assert re.findall(r"ppageno (\d)", out) == list("01234")
+
+
+@pytest.mark.parametrize("boxes", ["", "[]"])
+def test_empty_boxes_are_an_error(cli, photo, boxes):
+    assert "--boxes is empty" in cli("read", photo, "--boxes", boxes, code=1).err
 
 
 def test_control_flags(cli, photo):

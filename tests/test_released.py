@@ -71,3 +71,20 @@ def test_its_results_open_with_all_that_they_hold(release, photo):
         return new == old
 
     assert stored["text"] == SIGN_TEXT and holds(opened, stored)
+
+
+@pytest.mark.parametrize("format_", ["text", "csv"])
+def test_its_output_folders_resume(release, cli, album, tmp_path, format_, read_files):
+    options = "-o", tmp_path / "out", "--format", format_
+    released(release, "read", tmp_path / "in/a", *options)
+    cli("read", tmp_path / "in/a", *options, "--resume")
+    assert not read_files
+    cli("read", tmp_path / "in/a", tmp_path / "in/a/../b/1.jpg", *options, "--resume")
+    rows = (tmp_path / "out/results.jsonl").read_text().splitlines()
+    assert [json.loads(row)["text"] for row in rows] == [
+        "Hotel",
+        "Garden",
+        "Park",
+        "OPEN",
+        "Market",
+    ]

@@ -241,3 +241,13 @@ def straighten(image: Array, polygon: Array, max_height: int | None = None) -> A
     depth = ((np.arange(rows) + 0.5) / rows)[:, None, None]
     grid = (upper + depth * (lower - upper) - 0.5).astype(np.float32)
     return cv2.remap(part, grid[..., 0], grid[..., 1], cv2.INTER_LINEAR, **options)
+
+
+def as_stored(points: Array, tag: int, width: int, height: int) -> Array:
+    """Undo an EXIF orientation, for points in the upright picture of this size."""
+    points = points.astype(float)
+    if tag in (2, 3, 6, 7):
+        points[:, 0] = width - points[:, 0]
+    if tag in (3, 4, 7, 8):
+        points[:, 1] = height - points[:, 1]
+    return points[:, ::-1] if tag in (5, 6, 7, 8) else points

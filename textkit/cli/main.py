@@ -29,7 +29,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # results are UTF-8, whatever the locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        textkit(prog_name="textkit")
+        # On Windows click would expand a --pattern such as [a-z]* into file names.
+        textkit(prog_name="textkit", windows_expand_args=False)
     except TextkitError as error:
         sys.exit(f"textkit: {error}")
     except OSError as error:

@@ -48,6 +48,11 @@ stages = _together(
         help="A name or folder, or none.",
     ),
 )
+overwrite = click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Replace files that textkit did not write, or that were edited.",
+)
 columns = _together(
     click.option("--image-column", help="A table's column of pictures."),
     click.option("--text-column", help="A table's column of texts."),

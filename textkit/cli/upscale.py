@@ -1,37 +1,46 @@
 """`textkit upscale`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
 from textkit.cli import options
-from textkit.errors import ImageError
+from textkit.errors import TextkitError
 
 
 @click.command("upscale")
 @click.argument("crops", nargs=-1, required=True)
 @click.option("--output", "-o", type=options.FOLDER, required=True, help="The folder to write to.")
 @click.option("--model", metavar="MODEL", help="A name or folder; by default the shipped one.")
+@options.overwrite
 @options.placement
 def command(
-    crops: tuple[str, ...], output: Path, model: str | None, device: str, threads: int | None
+    crops: tuple[str, ...],
+    output: Path,
+    model: str | None,
+    overwrite: bool,
+    device: str,
+    threads: int | None,
 ) -> None:
     """Sharpen word CROPS (files or folders), and write each as a PNG of twice the size."""
     from PIL import Image
 
     from textkit.images import numbered_pages
+    from textkit.outputs.folder import OutputFolder
     from textkit.outputs.places import STDIN, Places
     from textkit.sr.upscaler import Upscaler
 
     upscaler, places = Upscaler.load(model, device, threads), Places(crops, [output])
-    faults = [f"{folder}: holds no pictures" for folder in places.empty_folders]
-    for source in places.sources:
-        try:
-            for page, image in numbered_pages(sys.stdin.buffer if source == STDIN else source):
-                target = places.target(output, source, page, ".png")
-                Image.fromarray(upscaler([image])[0]).save(target)
-        except ImageError as error:
-            faults.append(str(error))
+    faults = places.faults
+    with OutputFolder(output, overwrite) as folder:
+        for source in places.sources:
+            try:
+                for page, image in numbered_pages(sys.stdin.buffer if source == STDIN else source):
+                    save = partial(Image.fromarray(upscaler([image])[0]).save, format="PNG")
+                    folder.write(places.target(output, source, page, ".png"), save)
+            except TextkitError as error:
+                faults.append(str(error))
     if faults:
         sys.exit("\n".join(f"textkit: {fault}" for fault in faults))

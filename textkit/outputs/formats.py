@@ -33,15 +33,17 @@ def plain_text(result: Result) -> str:
 def format_named(name: str, folder: Path | None) -> Format:
     return {
         "text": Format(plain_text, suffix=".txt"),
-        "json": Format(json_line),  # the journal, which every output folder has
+        "json": Format(json_line),  # the journal, which an output folder has beside other formats
         "csv": Format(
             lambda result: tables.to_csv(tables.rows(result)),
             # Without the mark, Excel takes a file's accents for another encoding.
             ("\ufeff" if folder else "") + tables.to_csv([tables.HEADER]),
             file="results.csv",
         ),
-        "xlsx": Format(json_line),  # made from the journal at the end
-        "hocr": Format(hocr.page, hocr.HEAD, hocr.TAIL, suffix=".hocr"),
+        "xlsx": Format(json_line),  # made from the record at the end
+        "hocr": Format(
+            hocr.page if folder else hocr.numbering(), hocr.HEAD, hocr.TAIL, suffix=".hocr"
+        ),
         "html": Format(html.figure, html.head(), html.TAIL, suffix=".html"),
         "icdar": Format(labels.icdar, suffix=".txt"),
         "paddleocr": Format(lambda result: labels.paddleocr(result, folder), file="Label.txt"),

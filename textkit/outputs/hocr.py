@@ -1,7 +1,9 @@
 """hOCR 1.2."""
 
 import math
+from collections.abc import Callable
 from html import escape
+from itertools import count
 
 from textkit import __version__
 from textkit.outputs.result import Result
@@ -23,13 +25,18 @@ HEAD = f"""<?xml version="1.0" encoding="UTF-8"?>
 TAIL = "</body>\n</html>\n"
 
 
-def page(result: Result) -> str:
+def numbering() -> Callable[[Result], str]:
+    """As `page`, for several pictures in one document, where each page has a number of its own."""
+    numbers = count()
+    return lambda result: page(result, next(numbers))
+
+
+def page(result: Result, number: int | None = None) -> str:
     if not (scene := result.scene):
         return ""
     name = xml_safe(result.source).replace("\\", "\\\\").replace('"', '\\"')
-    title = (
-        f'image "{name}"; bbox 0 0 {scene.width} {scene.height}; ppageno {(scene.page or 1) - 1}'
-    )
+    number = (scene.page or 1) - 1 if number is None else number
+    title = f'image "{name}"; bbox 0 0 {scene.width} {scene.height}; ppageno {number}'
     blocks = "".join(map(_block, scene.blocks))
     return f'<div class="ocr_page" title="{escape(title)}">\n{blocks}</div>\n'
 

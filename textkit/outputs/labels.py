@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textkit import geometry
 from textkit.data.label_lines import icdar_line, paddleocr_line
-from textkit.images import Array, open_image, orientation
+from textkit.images import open_image, orientation
 from textkit.outputs.result import Result
 
 
@@ -20,7 +20,7 @@ def icdar(result: Result) -> str:
     lines = []
     for word in scene.words:
         quad = word.polygon if len(word.polygon) == 4 else geometry.enclosing_quad(word.polygon)
-        stored = geometry.clockwise(_as_stored(quad, tag, scene.width, scene.height))
+        stored = geometry.clockwise(geometry.as_stored(quad, tag, scene.width, scene.height))
         lines.append(icdar_line(stored.round(), word.text))
     return "".join(lines)
 
@@ -31,18 +31,8 @@ def paddleocr(result: Result, folder: Path | None) -> str:
         return ""
     name = result.source
     if folder:
-        photo = Path(name).resolve()
+        photo = Path(result.path or name).resolve()
         # PPOCRLabel looks a photo up by its own folder's name and its own.
         root = folder.resolve().parent if photo.parent == folder.resolve() else folder.resolve()
         name = Path(os.path.relpath(photo, root)).as_posix()
     return paddleocr_line(name, [(word.polygon.round(), word.text) for word in result.scene.words])
-
-
-def _as_stored(points: Array, tag: int, width: int, height: int) -> Array:
-    """Undo an EXIF orientation, for points in the upright picture of this size."""
-    points = points.astype(float)
-    if tag in (2, 3, 6, 7):
-        points[:, 0] = width - points[:, 0]
-    if tag in (3, 4, 7, 8):
-        points[:, 1] = height - points[:, 1]
-    return points[:, ::-1] if tag in (5, 6, 7, 8) else points

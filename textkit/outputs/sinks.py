@@ -1,27 +1,29 @@
 """Write results as they come: to a stream, or to a folder in a way that survives a kill."""
 
-import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import IO, Protocol
 
 from textkit.errors import OptionError
-from textkit.images import open_image, page_count
-from textkit.outputs.formats import JOURNAL, format_named, json_line
+from textkit.outputs.folder import OutputFolder
+from textkit.outputs.formats import JOURNAL, Format, format_named, json_line
 from textkit.outputs.places import Places
+from textkit.outputs.record import Entry, Identity, Record, identity
 from textkit.outputs.result import Result
 from textkit.outputs.tables import write_xlsx
-from textkit.results import Scene
+
+_WORKBOOK = "results.xlsx"
+_SAME_RUN = 2, 600  # the seconds by which a release's files, and its workbook, follow its journal
 
 
 class Sink(Protocol):
-    finished: set[str]  # the absolute paths that need not be read again
+    def has(self, source: str) -> bool:
+        """Whether this source's result is here, as this run would make it."""
 
-    def write(self, pages: Sequence[Result]) -> None:
-        """All the results of one source."""
+    def write(self, pages: Sequence[Result], seen: Identity) -> None:
+        """All the results of one source, whose identity was `seen` before it was read."""
 
     def close(self) -> None: ...
 
@@ -30,12 +32,14 @@ class StreamSink:
     def __init__(self, stream: IO[str], name: str, several: bool) -> None:
         if name == "xlsx" or (name == "icdar" and several):
             raise OptionError(f"--format {name} writes files; add --output DIR")
-        self.finished: set[str] = set()
         self._stream, self._format = stream, format_named(name, None)
         self._headed = name == "text" and several
         stream.write(self._format.head)
 
-    def write(self, pages: Sequence[Result]) -> None:
+    def has(self, source: str) -> bool:
+        return False
+
+    def write(self, pages: Sequence[Result], seen: Identity) -> None:
         for result in pages:
             if self._headed and result.scene:
                 page = f", page {result.scene.page}" if result.scene.page else ""
@@ -49,84 +53,132 @@ class StreamSink:
 
 
 class FolderSink:
-    """The journal, `results.jsonl`, gets a source's rows last, so those that it holds are done."""
+    """Files that hold all results, such as `results.jsonl`, are made from the record.
 
-    def __init__(self, folder: Path, name: str, places: Places, resume: bool) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._folder, self._name, self._places = folder, name, places
-        self._format = format_named(name, folder)
-        self._refuse_to_lose_corrections()
-        self._files = ExitStack()
-        kept = folder / f"{JOURNAL}.partial"
-        with _open(kept, "w") as file:
-            file.writelines(map(json_line, self._complete() if resume else ()))
-        kept.replace(folder / JOURNAL)
-        self.finished = set()
-        self._whole = None
+    A new source's rows are added to them at once. Those that replace earlier rows go in at the end.
+    """
+
+    def __init__(self, folder: OutputFolder, name: str, places: Places, settings: str) -> None:
+        self._folder, self._name, self._places, self._settings = folder, name, places, settings
+        self._format = format_named(name, folder.path)
+        # The competitions' scripts take a folder with nothing else in it.
+        self._lists = {} if name == "icdar" else {folder.path / JOURNAL: Format(json_line)}
         if self._format.file:
-            self._whole = self._files.enter_context(_open(folder / self._format.file, "w"))
-            self._whole.write(self._format.head)
-        for result in self._recorded():
-            self.finished.add(os.path.abspath(result.source))
-            if self._whole:
-                self._whole.write(self._format.body(result))
-        self._journal = self._files.enter_context(_open(folder / JOURNAL, "a"))
+            self._lists[folder.path / self._format.file] = self._format
+        # PPOCRLabel empties `Label.txt` of all that it has not confirmed, and shows this file.
+        beside = (Path(path).parent.resolve() == folder.path.resolve() for path in places.absolute)
+        if name == "paddleocr" and any(beside):
+            self._lists[folder.path / "Cache.cach"] = self._format
+        self._record = Record(folder.path)
+        if not self._record.entries and (folder.path / JOURNAL).is_file():
+            self._take_over()
+        self._adopt_lists()
+        for file in self._lists:
+            folder.check(file)
+        if name == "xlsx":
+            folder.check(folder.path / _WORKBOOK)
+        self._is_started = False
+        self._failures: list[tuple[Sequence[Result], Identity]] = []
 
-    def write(self, pages: Sequence[Result]) -> None:
-        for result in pages:
-            if self._format.suffix and result.scene:
-                where = self._folder, result.source, result.scene.page
-                if self._name == "icdar":
-                    path = self._places.icdar_target(*where)
-                else:
-                    path = self._places.target(*where, self._format.suffix)
-                with _open(path, "w") as file:
-                    file.write(self._format.head + self._format.body(result) + self._format.tail)
-        self._journal.write("".join(map(json_line, pages)))
-        self._journal.flush()
-        if self._whole:
-            self._whole.write("".join(map(self._format.body, pages)))
-            self._whole.flush()
+    def has(self, source: str) -> bool:
+        entry = self._record.entries.get(os.path.abspath(source))
+        if not entry or not entry.is_whole or entry.settings not in (None, self._settings):
+            return False
+        if entry.identity is None or entry.identity != identity(source):
+            return False
+        files = self._files(self._record.results([entry])) if self._format.suffix else ()
+        return all(os.path.exists(file) for file, _ in files)
+
+    def write(self, pages: Sequence[Result], seen: Identity) -> None:
+        if not self._is_started and not any(result.scene for result in pages):
+            self._failures.append((pages, seen))  # a run that reads nothing replaces nothing
+            return
+        if self._name == "paddleocr" and len(pages) > 1:
+            raise OptionError(f"{pages[0].source}: has several pages, which Label.txt cannot name")
+        self._start()
+        for file, result in self._files(pages):
+            self._put(file, self._format, [result])
+        earlier = self._record.entries.get(os.path.abspath(pages[0].source))
+        is_same = earlier and earlier.is_whole and seen in (None, earlier.identity)
+        if is_same and not all(result.scene for result in pages):
+            return  # a failure replaces a result only if the picture has changed
+        self._record.add(pages, seen, self._settings)
+        for file, format_ in () if earlier else self._lists.items():
+            with file.open("ab") as stream:
+                stream.writelines(_bytes(format_.body(result)) for result in pages)
 
     def close(self) -> None:
-        self._files.close()
-        if self._name == "xlsx":
-            write_xlsx(self._folder / "results.xlsx", self._recorded())
+        with closing(self._record):
+            if not self._is_started and self._failures and self._record.entries:
+                return
+            self._start()
+            self._adopt_lists()
+            if self._record.first != self._record.entries:
+                self._rewrite(self._record.entries.values())
+            if self._name == "xlsx":
+                results = self._record.results(self._record.entries.values())
+                file = self._folder.path / _WORKBOOK
+                self._folder.write(file, lambda stream: write_xlsx(stream, results))
+            self._record.compact()
 
-    def _recorded(self) -> Iterator[Result]:
-        """The journal's rows, up to one that a kill cut short."""
-        if not (self._folder / JOURNAL).exists():
+    def _start(self) -> None:
+        if not self._is_started:
+            self._is_started = True
+            self._rewrite(self._record.first.values())
+            for failure in self._failures:
+                self.write(*failure)
+
+    def _rewrite(self, entries: Iterable[Entry]) -> None:
+        for file, format_ in self._lists.items():
+            self._put(file, format_, self._record.results(entries))
+
+    def _put(self, file: Path, format_: Format, results: Iterable[Result]) -> None:
+        self._folder.write(file, lambda stream: stream.writelines(_encoded(format_, results)))
+
+    def _adopt_lists(self) -> None:
+        """Rows are added to them without a new digest each time."""
+        for file, format_ in self._lists.items():
+            if not self._folder.owns(file) and self._is_cut_short(file, format_):
+                self._folder.adopt(file)
+
+    def _is_cut_short(self, file: Path, format_: Format) -> bool:
+        """Whether a file is the record's rows as they were added, up to some point."""
+        if not file.is_file():
+            return False
+        with file.open("rb") as stream:
+            for part in _encoded(format_, self._record.results(self._record.first.values())):
+                if (found := stream.read(len(part))) != part:
+                    return part.startswith(found)
+            return not stream.read(1)
+
+    def _files(self, pages: Iterable[Result]) -> Iterator[tuple[Path, Result]]:
+        for result in pages if self._format.suffix else ():
+            if result.scene:
+                where = self._folder.path, result.path or result.source, result.scene.page
+                if self._name == "icdar":
+                    yield self._places.icdar_target(*where), result
+                else:
+                    yield self._places.target(*where, self._format.suffix or ""), result
+
+    def _take_over(self) -> None:
+        """The files of release 0.1.0's results are ours, unless they changed after its run."""
+        journal = self._folder.path / JOURNAL
+        if not self._record.take_over(journal):
             return
-        with _open(self._folder / JOURNAL, "r") as file:
-            for line in file:
-                if not line.endswith("\n"):
-                    return
-                try:
-                    data = json.loads(line)
-                    scene = None if data["status"] == "failed" else Scene.from_dict(data)
-                except (ValueError, KeyError, TypeError) as error:
-                    raise OptionError(f"{file.name}: is not textkit's; write elsewhere") from error
-                yield Result(data["source"], scene, data.get("error"))
-
-    def _complete(self) -> Iterator[Result]:
-        """The rows of the sources that were read whole. One that failed is tried again."""
-        for source, rows in groupby(self._recorded(), lambda result: result.source):
-            pages = list(rows)
-            last = pages[-1].scene
-            if last and last.page and os.path.isfile(source):
-                with open_image(source) as image:
-                    last = last if last.page == page_count(image) else None
-            yield from pages if last else ()
-
-    def _refuse_to_lose_corrections(self) -> None:
-        path = self._folder / (self._format.file or "")
-        if self._name == "paddleocr" and path.exists():
-            with _open(path, "r") as file:
-                if not "".join(map(self._format.body, self._recorded())).startswith(file.read()):
-                    raise OptionError(
-                        f"{path}: holds labels that would be lost; move it away first"
-                    )
+        results = self._record.results(self._record.entries.values())
+        own = (r for r in results if r.path in self._places.absolute)
+        files = [journal, *self._lists, *(file for file, _ in self._files(own))]
+        for file in [*files, *[self._folder.path / _WORKBOOK] * (self._name == "xlsx")]:
+            latest = journal.stat().st_mtime + _SAME_RUN[file.name == _WORKBOOK]
+            if file.is_file() and file.stat().st_mtime <= latest:
+                self._folder.adopt(file)
 
 
-def _open(path: Path, mode: str) -> IO[str]:
-    return path.open(mode, encoding="utf-8", errors="backslashreplace", newline="")
+def _encoded(format_: Format, results: Iterable[Result]) -> Iterator[bytes]:
+    yield _bytes(format_.head)
+    yield from (_bytes(format_.body(result)) for result in results)
+    yield _bytes(format_.tail)
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")

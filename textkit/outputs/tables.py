@@ -1,12 +1,11 @@
 """CSV and XLSX: a row for each word, and one for each picture that has none."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import IO, Any
 
 from textkit.outputs.result import Result
 
@@ -14,6 +13,7 @@ HEADER = (
     *("source", "page", "status", "line", "text", "confidence", "upscaled", "polygon", "error"),
     *("block", "x1", "y1", "x2", "y2"),
 )
+SHEET_ROWS = 2**20 - 1  # all that Excel holds, under the header
 # Control characters, and the stand-ins for a file name's undecodable bytes.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -43,19 +43,22 @@ def rows(result: Result) -> Iterator[tuple[Any, ...]]:
 
 
 def to_csv(table: Iterable[Iterable[Any]]) -> str:
-    file = io.StringIO()
-    csv.writer(file, lineterminator="\n").writerows(map(_inert, row) for row in table)
-    return file.getvalue()
+    # The writer quotes a carriage return only if lines end in one.
+    lines = csv.writer(SimpleNamespace(write=lambda line: line.removesuffix("\r\n") + "\n"))
+    return "".join(lines.writerow(map(_inert, row)) for row in table)
 
 
 def _inert(cell: Any) -> Any:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    if isinstance(cell, str) and re.match(r"\s*[=+@-]", cell):
-        return cell if re.fullmatch(r"-\d+(\.\d+)?", cell) else f"'{cell}"
-    return cell
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+
+    Where lists are separated by semicolons, it starts a cell at each of those too.
+    """
+    if not isinstance(cell, str) or re.fullmatch(r"-\d+(\.\d+)?", cell):
+        return cell
+    return re.sub(r"(^|;)(?=\s*[=+@-])", r"\1'", cell)
 
 
-def write_xlsx(path: Path, results: Iterable[Result]) -> None:
+def write_xlsx(file: IO[bytes], results: Iterable[Result]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -70,7 +73,9 @@ def write_xlsx(path: Path, results: Iterable[Result]) -> None:
         return text
 
     sheet.append(HEADER)
-    for result in results:
-        for row in rows(result):
-            sheet.append([cell(value) for value in row])
-    book.save(path)
+    for count, row in enumerate(row for result in results for row in rows(result)):
+        if count and not count % SHEET_ROWS:
+            sheet = book.create_sheet(f"words {count // SHEET_ROWS + 1}")
+            sheet.append(HEADER)
+        sheet.append([cell(value) for value in row])
+    book.save(file)
