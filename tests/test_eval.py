@@ -2,7 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import photo_set, word_set
+from helpers import crop, photo_set, word_set
+from PIL import Image
 
 from textkit import geometry
 from textkit.data.samples import Annotation
@@ -66,3 +67,14 @@ def test_every_task_runs_on_photos(cli, tmp_path):
 
 def test_crops_cannot_score_a_detector(cli, words):
     assert "needs labelled photos" in cli("eval", "detection", words, code=1).err
+
+
+def test_results_score_fully_against_themselves(cli, tmp_path):
+    (exif := Image.Exif())[0x0112] = 6
+    for folder, text in (("a", "Hotel"), ("b", "Garden")):
+        (tmp_path / "in" / folder).mkdir(parents=True)
+        crop(text, 40).rotate(90, expand=True).save(f"in/{folder}/1.jpg", exif=exif)
+    cli("read", "in", "-o", "in", "--format", "paddleocr")
+    cli("read", "in/a", "-o", "in/a", "--format", "icdar")
+    for labels in ("in/Label.txt", "in/a"):
+        assert figures(cli, "e2e", labels, "--results", "in/Label.txt")["mean"]["f1"] == 100

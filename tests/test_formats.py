@@ -288,3 +288,92 @@ def test_a_list_with_every_cell_quoted(tmp_path, content, text):
     Image.new("RGB", (10, 10)).save(tmp_path / "a.png")
     (tmp_path / "gt.txt").write_text(content)
     assert [word.text for word in open_labels(tmp_path).words()] == [text]
+
+
+CURVE = [*((x, 20) for x in range(10, 80, 10)), *((x, 50) for x in range(70, 0, -10))]
+WORDS = [("OPEN, 24h", True), ("", False)]
+NESTED = [{"vertices": BOX, "text": text, "legible": legible} for text, legible in WORDS]
+IMAGES = {"7": {"file_name": "train/a.jpg", "width": 320, "height": 160}}
+
+
+def entries(points, **fields):
+    rows = ({key: values[n] for key, values in fields.items()} for n in range(2))
+    return {
+        str(n): {"image_id": 7, points: np.ravel(BOX).tolist(), **r} for n, r in enumerate(rows)
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("gt/a.txt", f'{FLAT},0,"OPEN, 24h"\n{FLAT},1,"###"'),
+        ("gt/a.txt", f"{FLAT},Latin,OPEN, 24h\n{FLAT},Devanagari,###"),
+        (
+            "gt/a.txt",
+            "".join(
+                f"{','.join(map(str, np.ravel(CURVE)))},####{t}\n" for t in ("OPEN, 24h", "###")
+            ),
+        ),
+        (
+            "txt_format/Train/poly_gt_a.txt",
+            "".join(
+                "x: [[10 110\n  110 10]], y: [[20 20\n  50 50]], "
+                f"ornt: [u'h'], transcriptions: [u'{t}']\n"
+                for t in ("OPEN, 24h", "#")
+            ),
+        ),
+        (
+            "Label.txt",
+            "a.jpg\t"
+            + json.dumps([{"transcription": t, "points": BOX} for t in ("OPEN, 24h", "*")]),
+        ),
+        (
+            "Label.txt",
+            "a.jpg\t"
+            + json.dumps([{"transcription": t, "points": BOX} for t in ("OPEN, 24h", "TEMPORARY")]),
+        ),
+        ("ocr.json", {"imgs": IMAGES, "anns": entries("points", utf8_string=["OPEN, 24h", "."])}),
+        (
+            "annotations/cocotext.json",
+            {
+                "imgs": IMAGES,
+                "anns": entries(
+                    "mask", utf8_string=["OPEN, 24h", ""], legibility=["legible", "illegible"]
+                ),
+            },
+        ),
+        (
+            "gt/train.jsonl",
+            {"annotations": [{"image_id": "a", "paragraphs": [{"lines": [{"words": NESTED}]}]}]},
+        ),
+    ],
+)
+def test_public_sets_load_as_their_publishers_lay_them_out(tmp_path, name, content):
+    for folder in (tmp_path / "Images/Train", (tmp_path / name).parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    sign().save(tmp_path / "Images/Train/a.jpg")
+    (tmp_path / name).write_text(
+        content if isinstance(content, str) else json.dumps(content, indent=1)
+    )
+    (photo,) = open_labels(tmp_path / name).photos
+    assert [word.text for word in photo.words] == ["OPEN, 24h", "###"]
+    assert photo.words[0].polygon[0].tolist() == [10, 20]
+
+
+def test_cvats_turned_box_is_turned(tmp_path):
+    for name in ("images/default", "annotations"):
+        (tmp_path / name).mkdir(parents=True)
+    sign().save(tmp_path / "images/default/a.jpg")
+    box = {"image_id": 1, "bbox": [50, 70, 100, 20], "attributes": {"text": "OPEN", "rotation": 90}}
+    document = {"images": [{"id": 1, "file_name": "a.jpg"}], "annotations": [box]}
+    (tmp_path / "annotations/instances_default.json").write_text(json.dumps(document))
+    ((word,),) = (photo.words for photo in open_labels(tmp_path / "annotations").photos)
+    assert word.polygon.round().tolist() == [[110, 30], [110, 130], [90, 130], [90, 30]]
+
+
+def test_mmocrs_labels_are_in_stored_pixels_though_its_size_is_the_upright_one(tmp_path):
+    (exif := Image.Exif())[0x0112] = 6
+    sign().save(tmp_path / "a.png", exif=exif)
+    entry = {"img_path": "a.png", "width": 160, "height": 320, "instances": [{"polygon": BOX}]}
+    (tmp_path / "labels.json").write_text(json.dumps({"data_list": [entry]}))
+    assert open_labels(tmp_path).photos[0].picture.load().shape == (160, 320, 3)

@@ -47,7 +47,7 @@ def write_photos(photos: Iterable[Photo], folder: Path, format_: str) -> None:
         name, words = f"images/{number}{suffix}", [(w.polygon, w.text) for w in photo.words]
         (folder / name).write_bytes(content)
         if format_ == "icdar":
-            text = "".join(icdar_line(*word) for word in words)
+            text = "".join(icdar_line(polygon.round(), text) for polygon, text in words)
             (folder / "gt" / f"gt_{number}.txt").write_text(text, "utf-8")
         else:
             with (folder / "Label.txt").open("a", encoding="utf-8") as file:

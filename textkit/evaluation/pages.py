@@ -12,10 +12,11 @@ import regex
 from rapidfuzz.distance import Levenshtein
 
 from textkit.charset import PLAIN_MARKS
-from textkit.data.formats import Columns, open_labels
+from textkit.data.formats import Columns, open_labels, paddleocr
 from textkit.data.formats.files import parse_json, read_text
 from textkit.data.samples import Picture
 from textkit.errors import LabelError, TextkitError
+from textkit.evaluation.photos import matched
 from textkit.evaluation.scores import Mistake, Score
 from textkit.pipeline.reader import Reader
 
@@ -45,9 +46,13 @@ def open_pages(path: Path, columns: Columns) -> PageSet:
     """Labelled photos, or a folder with `images/` and a `text/<stem>.txt` for each."""
     if not ((path / "text").is_dir() and (path / "images").is_dir()):
         labels = open_labels(path, columns)
+        photos = labels.labelled_photos()
+        written = [photo.words for photo in photos]
+        if labels.format == "paddleocr":  # on a page, a lone * is text
+            written = [words for _, _, words in paddleocr.rows(labels.path)]
         pages = [
-            Page(photo.picture, [word.text for word in photo.words if not word.ignored])
-            for photo in labels.labelled_photos()
+            Page(photo.picture, [word.text for word in words if not word.ignored])
+            for photo, words in zip(photos, written, strict=True)
         ]
         return PageSet(path, pages, labels.is_cased)
     files = sorted(file for file in (path / "images").iterdir() if not file.name.startswith("."))
@@ -67,11 +72,7 @@ def from_file(path: Path, pages: Sequence[Page]) -> Iterator[str]:
     found = parse_json(read_text(path), str(path))
     if not isinstance(found, dict) or not all(isinstance(text, str) for text in found.values()):
         raise LabelError(f"{path}: must be like {json.dumps({'1.jpg': 'its text'})}")
-    texts = {Path(name).stem: text for name, text in found.items()}
-    for page in pages:
-        if (stem := Path(str(page.picture.place)).stem) not in texts:
-            raise LabelError(f"{path}: has no text for {page.picture.place}")
-        yield texts[stem]
+    return matched(found, [page.picture for page in pages], path)
 
 
 def tokens(text: str, is_cased: bool = True) -> list[str]:

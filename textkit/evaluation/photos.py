@@ -1,25 +1,30 @@
 """Score detectors and whole readers on labelled photos."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from textkit import polygons
+from textkit import geometry, polygons
 from textkit.charset import is_right
 from textkit.data.formats import paddleocr
-from textkit.data.samples import Annotation, LabelSet, Photo
+from textkit.data.samples import Annotation, LabelSet, Photo, Picture
 from textkit.detection import metrics
 from textkit.detection.detector import Detector
 from textkit.drawing import draw_words
 from textkit.errors import LabelError, TextkitError
 from textkit.evaluation.scores import Mistake, Score
-from textkit.images import Array
+from textkit.images import Array, open_image, orientation
 from textkit.pipeline.reader import Reader
 from textkit.results import Word
 
+Item = TypeVar("Item")
 Found = Sequence[Word | Annotation]
 Finder = Callable[[Sequence[Photo]], Iterable[Found]]
 
@@ -38,11 +43,37 @@ def by_reader(reader: Reader, photos: Sequence[Photo]) -> Iterator[Found]:
 
 def from_file(path: Path, photos: Sequence[Photo]) -> Iterator[Found]:
     """Another program's results, in PaddleOCR's label format, matched by the pictures' names."""
-    found = {Path(name).stem: words for _, name, words in paddleocr.rows(path)}
-    for photo in photos:
-        if (stem := Path(str(photo.picture.place)).stem) not in found:
-            raise LabelError(f"{path}: has no line for {photo.picture.place}")
-        yield found[stem]
+    found = {name: words for _, name, words in paddleocr.rows(path)}
+    pictures = [photo.picture for photo in photos]
+    for picture, words in zip(pictures, matched(found, pictures, path), strict=True):
+        yield words if picture.upright else _in_stored_pixels(words, picture)
+
+
+def matched(found: Mapping[str, Item], pictures: Sequence[Picture], path: Path) -> Iterator[Item]:
+    """For each picture, the result whose name ends most like its path, extensions aside."""
+
+    def parts(name: object) -> tuple[str, ...]:
+        return Path(str(name).replace("\\", "/")).with_suffix("").parts[::-1]
+
+    namesakes = defaultdict(list)
+    for name in found:
+        namesakes[parts(name)[0]].append(name)
+    for picture in pictures:
+        own = parts(os.path.abspath(str(picture.place)))
+        alike = {name: map(eq, own, parts(name)) for name in namesakes[own[0]]}
+        likeness = {name: sum(takewhile(bool, same)) for name, same in alike.items()}
+        best = [name for name, value in likeness.items() if value == max(likeness.values())]
+        best = [name for name in best if str(picture.place).endswith(Path(name).suffix)] or best
+        if len(best) != 1:
+            raise LabelError(f"{path}: has {len(best) or 'no'} results for {picture.place}")
+        yield found[best[0]]
+
+
+def _in_stored_pixels(words: Sequence[Annotation], picture: Picture) -> Found:
+    with open_image(picture.place.read_bytes()) as image:
+        tag, size = orientation(image), image.size
+    width, height = size[::-1] if tag > 4 else size
+    return [Annotation(geometry.as_stored(w.polygon, tag, width, height), w.text) for w in words]
 
 
 def reading_sums(found: Found, labels: Sequence[Annotation]) -> dict[str, dict[str, float]]:

@@ -24,7 +24,8 @@ __all__ = ["Columns", "open_labels"]
 
 _LABEL_SUFFIXES = {".txt", ".tsv", ".csv", ".xlsx", ".json", ".jsonl"}
 # The formats with the clearest marks come first; any other text file is taken for a word list.
-_ORDER = ["lmdb", "pairs", "labelme", "coco", "mmocr", "table", "icdar", "paddleocr", "word_list"]
+_ORDER = ["lmdb", "pairs", "labelme", "hiertext", "coco_text", "coco", "mmocr"]
+_ORDER += ["table", "icdar", "paddleocr", "word_list"]
 _USUAL_NAMES = {"label.txt", "gt.txt"}
 
 

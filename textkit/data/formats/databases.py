@@ -36,6 +36,10 @@ def _value(folder: Path, key: str) -> bytes | None:
         with handle.begin() as transaction:
             return transaction.get(key.encode())  # type: ignore[no-any-return]
     except lmdb.Error as error:
+        if "already open" in str(error):
+            raise LabelError(
+                f"{folder}: this process has it open, and LMDB allows one handle; close it"
+            ) from error
         raise LabelError(f"{folder}: damaged ({error})") from error
 
 

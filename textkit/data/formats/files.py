@@ -1,6 +1,7 @@
 """What the label formats share: reading text, finding pictures, and checking outlines."""
 
 import codecs
+import glob
 import json
 import os
 import unicodedata
@@ -16,6 +17,8 @@ from textkit import geometry
 from textkit.data.samples import UNREADABLE, Annotation
 from textkit.errors import LabelError
 from textkit.images import image_files
+
+_LABEL_FOLDERS = ("annotations", "gt", "labels")
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,10 @@ class Pictures:
             raise LabelError(f"{origin}: no picture {name!r} in {self.folder}")
         return found[0]
 
+    @property
+    def any(self) -> bool:
+        return bool(self._by_name)
+
     def _may_have_moved(self, relative: Path) -> bool:
         """False where the named folder is here: a namesake elsewhere is then another picture."""
         return not os.path.isdir(self.folder / relative.parent.name)
@@ -122,10 +129,19 @@ class Pictures:
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
         found: dict[str, list[Path]] = {}
-        for path in image_files(self.folder):
+        for path in image_files(self.folder) or self._beside():
             for key in (path.name, path.stem):
                 found.setdefault(_key(key), []).append(path)
         return found
+
+    def _beside(self) -> list[Path]:
+        """For labels in a folder of their own: COCO's `annotations/`, Total-Text's `*/Train/`."""
+        own = self.folder.absolute()
+        if own.name.casefold() in _LABEL_FOLDERS:
+            return image_files(own.parent)
+        above = own.parents[1:3]
+        twins = (path for root in above for path in root.glob(f"[Ii]mages/{glob.escape(own.name)}"))
+        return image_files(next(twins, own))
 
 
 def _key(name: str) -> str:

@@ -1,4 +1,4 @@
-"""One text file for each photo, a word on each line: ICDAR 2013, 2015 and MLT, MTWI, Total-Text.
+"""One text file for each photo, a word on each line: ICDAR's sets, Total-Text and their like.
 
 Coordinates refer to the stored pixels, before any EXIF rotation.
 """
@@ -21,6 +21,8 @@ _BOX = re.compile(rf'((?:{_NUMBER}[, ]){{4}})\s*"(.*)"\s*')
 _ARRAYS = re.compile(
     r"""x: *\[\[(.*?)\]\], *y: *\[\[(.*?)\]\].*transcriptions: *\[(?:u?['"](.*)['"])?\]\s*"""
 )
+_CURVED = re.compile(rf"((?:{_NUMBER},){{12,}})####(.*)")
+_DIFFICULT = re.compile(rf'((?:{_NUMBER},){{8}})([01]),"(.*)"\s*')
 _FIRST_LINE = re.compile(rf"\s*(x: *\[\[|(?:{_NUMBER}[, ]){{4}})")
 _PREFIX = re.compile(r"^(poly_gt_|gt_|res_)", re.IGNORECASE)
 _SCRIPTS = {"Latin", "Arabic", "Chinese", "Japanese", "Korean", "Bangla", "Hindi", "Symbols"}
@@ -34,10 +36,12 @@ def read(path: Path, columns: Columns) -> LabelSet | None:
     files = _label_files(path)
     if not files:
         return None
-    rows = {file: list(lines(file)) for file in files}
+    rows = {file: _rows(file) for file in files}
     name, parse = _dialect([row for file_rows in rows.values() for row in file_rows])
     folder = path if path.is_dir() else path.parent
-    pictures = Pictures(folder if image_files(folder) else folder.absolute().parent)
+    pictures = Pictures(folder)
+    if not pictures.any:
+        pictures = Pictures(folder.absolute().parent)
     photos = [
         Photo(
             Picture(_picture_of(file, pictures), upright=False),
@@ -47,6 +51,20 @@ def read(path: Path, columns: Columns) -> LabelSet | None:
         for file, file_rows in rows.items()
     ]
     return LabelSet(path, name, photos=photos)
+
+
+def _rows(file: Path) -> list[Row]:
+    """Total-Text wraps a long array over several lines."""
+    rows: list[Row] = []
+    for origin, line in lines(file):
+        is_open = (
+            rows and rows[-1][1].lstrip().startswith("x:") and not _ARRAYS.fullmatch(rows[-1][1])
+        )
+        if is_open and not line.lstrip().startswith("x:"):
+            rows[-1] = rows[-1][0], f"{rows[-1][1]} {line.strip()}"
+        else:
+            rows.append((origin, line))
+    return rows
 
 
 def _label_files(path: Path) -> list[Path]:
@@ -100,10 +118,15 @@ def _dialect(rows: list[Row]) -> tuple[str, Callable[[str, str], Annotation]]:
         return "total_text", _arrays
     if most(_BOX.fullmatch):
         return "icdar2013", _box
+    if most(_CURVED.fullmatch):
+        return "ctw1500", _curved
+    if most(_DIFFICULT.fullmatch):
+        return "rctw", _difficult
     if any(_is_polygon(line) for _, line in rows):
         return "total_text", _polygon
     tails = [line.split(",", 9)[8:] for _, line in rows]
-    scripted = all(len(tail) == 2 and tail[0].strip() in _SCRIPTS for tail in tails)
+    names = {tail[0].strip() if len(tail) == 2 else "" for tail in tails}
+    scripted = names & _SCRIPTS and all(name.isalpha() and name.istitle() for name in names)
     # Some copies of MLT number the scripts. The space after the comma tells that from "1,000".
     numbered = all(len(tail) == 2 and re.fullmatch(r"\d, .*", ",".join(tail)) for tail in tails)
     if rows and (scripted or numbered):
@@ -125,6 +148,18 @@ def _quad(origin: str, line: str) -> Annotation:
 def _scripted_quad(origin: str, line: str) -> Annotation:
     fields = line.split(",", 9)
     return _quad(origin, ",".join(fields[:8] + fields[9:]))
+
+
+def _curved(origin: str, line: str) -> Annotation:
+    if not (match := _CURVED.fullmatch(line)):
+        raise LabelError(f"{origin}: expected the points, and then ####text")
+    return annotation(match[1].split(",")[:-1], match[2], origin)
+
+
+def _difficult(origin: str, line: str) -> Annotation:
+    if not (match := _DIFFICULT.fullmatch(line)):
+        raise LabelError(f'{origin}: expected 8 coordinates, 0 or 1, and "text"')
+    return annotation(match[1].split(",")[:-1], match[3], origin, ignored=match[2] == "1")
 
 
 def _box(origin: str, line: str) -> Annotation:

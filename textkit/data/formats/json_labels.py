@@ -1,17 +1,22 @@
-"""MMOCR's, COCO's and LabelMe's JSON.
+"""JSON labels: MMOCR, COCO, COCO-Text, TextOCR, HierText and LabelMe.
 
-MMOCR's and COCO's coordinates refer to the stored pixels, unless the file gives a width and a
-height that only the upright picture has. LabelMe's refer to the upright picture, which it shows.
+Coordinates refer to the stored pixels, unless the file gives a width and a height that only the
+upright picture has; MMOCR gives those whatever its labels refer to. LabelMe's refer to the upright
+picture, which it shows.
 """
 
 import base64
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from textkit import geometry
 from textkit.data.formats.files import Columns, Pictures, annotation, parse_json, read_text
 from textkit.data.samples import Annotation, Crop, LabelSet, Photo, Picture
 from textkit.errors import LabelError
@@ -21,9 +26,9 @@ from textkit.registry import register
 _COCO_TEXTS = ("transcription", "text", "utf8_string")
 
 
-def _document(path: Path, key: str) -> Any:
+def _document(path: Path, key: str, suffix: str = ".json") -> Any:
     """A JSON file's contents, if it has this key at its top."""
-    if not path.is_file() or path.suffix.lower() != ".json":
+    if not path.is_file() or path.suffix.lower() != suffix:
         return None
     text = read_text(path)
     document = parse_json(text, str(path)) if f'"{key}"' in text else None
@@ -72,7 +77,8 @@ def read_mmocr(path: Path, columns: Columns) -> LabelSet | None:
                     )
                     for w in instances
                 )
-                photos.append(Photo(_picture(file, entry, origin), found, origin))
+                stored = replace(_picture(file, entry, origin), upright=False)
+                photos.append(Photo(stored, found, origin))
             else:
                 (only,) = instances
                 crops.append(Crop(Picture(file), str(only["text"]), origin))
@@ -108,8 +114,58 @@ def _coco_word(entry: dict[str, Any], origin: str) -> Annotation:
     else:  # none, several parts, or a mask
         x, y, width, height = entry["bbox"]
         points = [x, y, x + width, y + height]
+        if turn := math.radians(fields.get("rotation") or 0):  # CVAT's, clockwise about the middle
+            middle, forward = (x + width / 2, y + height / 2), (math.cos(turn), math.sin(turn))
+            box = geometry.rectangle(x, y, x + width, y + height) - middle
+            return annotation(
+                (box @ geometry.axes(np.array(forward)).T + middle).tolist(), text, origin
+            )
     ignored = entry.get("iscrowd") or entry.get("legibility") == "illegible"
     return annotation(points, text, origin, ignored, any_start=True)
+
+
+@register("format", "coco_text")
+def read_coco_text(path: Path, columns: Columns) -> LabelSet | None:
+    """COCO-Text, and TextOCR, which follows it but marks unreadable text with a full stop."""
+    if not (document := _document(path, "anns")):
+        return None
+    pictures, photos, words = Pictures(path.parent), [], defaultdict(list)
+    with _entry(str(path)):
+        is_textocr = any("points" in entry for entry in document["anns"].values())
+        for key, entry in document["anns"].items():
+            with _entry(f"{path}:anns[{key}]") as origin:
+                points = entry["points"] if is_textocr else entry.get("mask") or entry["polygon"]
+                text = entry.get("utf8_string")
+                ignored = text == "." if is_textocr else entry["legibility"] == "illegible"
+                word = annotation(points, text, origin, ignored, any_start=not is_textocr)
+                words[str(entry["image_id"])].append(word)
+        for key, entry in document["imgs"].items():
+            with _entry(f"{path}:imgs[{key}]") as origin:
+                picture = _picture(pictures.find(entry["file_name"], origin), entry, origin)
+                photos.append(Photo(picture, tuple(words[key]), origin))
+    return LabelSet(path, "textocr" if is_textocr else "coco_text", photos)
+
+
+@register("format", "hiertext")
+def read_hiertext(path: Path, columns: Columns) -> LabelSet | None:
+    """Its files are called .jsonl, and each is one JSON document."""
+    if path.suffix.lower() not in (".json", ".jsonl") or not path.is_file():
+        return None
+    if '"paragraphs"' not in read_text(path):
+        return None
+    if not (document := _document(path, "annotations", path.suffix.lower())):
+        return None
+    pictures, photos = Pictures(path.parent), []
+    for index, entry in enumerate(document["annotations"]):
+        with _entry(f"{path}:annotations[{index}]") as origin:
+            found = (
+                w for part in entry["paragraphs"] for line in part["lines"] for w in line["words"]
+            )
+            words = (annotation(w["vertices"], w["text"], origin, not w["legible"]) for w in found)
+            size = {"width": entry.get("image_width"), "height": entry.get("image_height")}
+            picture = _picture(pictures.find(entry["image_id"], origin), size, origin)
+            photos.append(Photo(picture, tuple(words), origin))
+    return LabelSet(path, "hiertext", photos)
 
 
 @dataclass(frozen=True)

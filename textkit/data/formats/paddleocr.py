@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from textkit.data.formats.files import Columns, Pictures, annotation, lines, parse_json, unquoted
-from textkit.data.samples import Annotation, LabelSet, Photo, Picture
+from textkit.data.samples import UNREADABLE, Annotation, LabelSet, Photo, Picture
 from textkit.errors import LabelError
 from textkit.registry import register
 
+_NOT_TEXT = ("*", "TEMPORARY")  # PaddleOCR's other "###", and a box that PPOCRLabel has no text for
 _WORDS = re.compile(r'\t"?\[\s*(\{\s*"|\]"?\s*$)')
 
 
@@ -29,10 +30,14 @@ def read(path: Path, columns: Columns) -> LabelSet | None:
         return None
     pictures = Pictures(path.parent)
     photos = [
-        Photo(Picture(pictures.find(name, origin)), words, origin)
+        Photo(Picture(pictures.find(name, origin)), tuple(map(_marked, words)), origin)
         for origin, name, words in rows(path)
     ]
     return LabelSet(path, "paddleocr", photos=photos)
+
+
+def _marked(word: Annotation) -> Annotation:
+    return Annotation(word.polygon, UNREADABLE) if word.text in _NOT_TEXT else word
 
 
 def rows(path: Path) -> Iterator[tuple[str, str, tuple[Annotation, ...]]]:
