@@ -15,7 +15,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-import torch
 from calibration import calibration_error, judged
 
 import textkit
@@ -27,6 +26,7 @@ from textkit.detection import metrics
 from textkit.evaluation.photos import reading_sums
 from textkit.pipeline.assembly import MIN_CONFIDENCE
 from textkit.pipeline.sharpening import sharpened
+from textkit.recognition.calibration import fitted
 from textkit.results import Word
 from textkit.sr.rule import Rule
 
@@ -107,24 +107,12 @@ def calibration(given: argparse.Namespace, sets: Sets) -> None:
             pair for s, photo in scenes for pair in judged(s.words, photo.words, photos in paged)
         ]
         pairs, weights = pairs + own, weights + [1000 / len(own)] * len(own)
-    chance, right = torch.tensor(pairs, dtype=torch.float64).T
-    line = torch.tensor([1.0, 0.0], dtype=torch.float64, requires_grad=True)
-    optimizer = torch.optim.LBFGS([line], max_iter=100, line_search_fn="strong_wolfe")
-
-    def fitted() -> torch.Tensor:
-        return (line[0] * chance.logit(1e-9) + line[1]).sigmoid()
-
-    def loss() -> torch.Tensor:
-        optimizer.zero_grad()
-        value = torch.nn.functional.binary_cross_entropy(fitted(), right, right.new_tensor(weights))
-        value.backward()
-        return value
-
-    optimizer.step(loss)
-    after = list(zip(fitted().tolist(), right.tolist(), strict=True))
-    print(f"calibration error: {calibration_error(pairs):.3f}, then {calibration_error(after):.3f}")
-    a, b = line.detach()
-    print(f"'model.decoding.calibration=[{a:.3f},{b:.3f},1]'")
+    chance, right = np.array(pairs, float).T
+    a, b, _ = line = fitted(chance, right, (1, 0), np.array(weights))
+    after = 1 / (1 + np.exp(-a * np.log(chance / (1 - chance)) - b))
+    errors = calibration_error(pairs), calibration_error(list(zip(after, right, strict=True)))
+    print("calibration error: {:.3f}, then {:.3f}".format(*errors))
+    print(f"'model.decoding.calibration={line}'")
 
 
 def reader(given: argparse.Namespace, sets: Sets) -> None:

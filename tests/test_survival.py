@@ -52,6 +52,16 @@ def test_a_stopped_run_resumes_to_the_same_weights(cli, options, undisturbed, nu
     assert [path.name for path in Path("runs").iterdir()] == [run.name]
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_to_the_group_saves_the_run_and_leaves_no_worker(cli, options, number):
+    command = [*COMMAND, "train", *options, "data.workers=1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
+        next(line for line in process.stderr if line.startswith("step 10 "))
+        os.killpg(process.pid, number)
+        said = process.communicate(timeout=60)[1]  # which waits for all that hold the pipe
+    assert number == signal.SIGKILL or "stopped and saved" in said
+
+
 def test_a_run_resumes_after_its_architectures_name_has_changed_size(cli, words):
     cli("train", *TINY, f"data.train={words}", "trainer.max_steps=1", "name=a")
     config = Path("runs/a/config.yaml")  # as if no layers had been the default

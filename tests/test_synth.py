@@ -94,6 +94,15 @@ def test_texts_cover_the_character_set_and_mix_in_codes():
 def test_a_language_keeps_to_its_script():
     assert {"της", "ΕΙΝΑΙ", "Είναι"} <= set(language_words("el"))
     assert not any(re.search("[a-z]", word) for word in language_words("ru"))
+    assert {"straße", "İyi", "こと", "日本"} <= {
+        w for c in ("de", "tr", "ja") for w in language_words(c)
+    }
+
+
+@pytest.mark.parametrize("language", ["hi", "bn", "ta", "ar", "ka"])
+def test_a_language_that_cannot_be_drawn_is_refused(language):
+    with pytest.raises(OptionError, match=repr(language)):
+        language_words(language)
 
 
 @pytest.mark.parametrize("pattern", [r"[A-Z]{2}-\d{4}", r"(ab|c)+x?", r"^[^\d\s]\w.\.$"])

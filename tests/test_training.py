@@ -22,6 +22,7 @@ from textkit.engine.optim import OptimConfig, orthogonalised, schedule
 from textkit.engine.run import create_task
 from textkit.engine.stream import stream
 from textkit.errors import TextkitError
+from textkit.recognition.calibration import fitted
 from textkit.recognition.task import RecognitionTask
 from textkit.runtime.folder import SHIPPED
 
@@ -302,3 +303,48 @@ def test_an_averaged_upscaler_keeps_its_prior(cli, words):
     subprocess.run([sys.executable, script, "runs/start", "runs/start/best", "mean"], check=True)
     pictures = [textkit.Upscaler.load(name)([crop("Exit")])[0] for name in ("mean", "pmdc_small")]
     assert np.abs(np.subtract(*pictures, dtype=int)).mean() < 1
+
+
+def test_a_tie_keeps_the_earlier_model_and_figures_carry_their_count(cli, words):
+    options = f"data.train={words}", f"data.val={words}", "data.batch_size=2", "optim.lr=1e-5"
+    options += "trainer.max_steps=2", "trainer.validations=1", "name=a"
+    out = cli("train", "experiment=finetune_recognition", *options).out
+    assert "exact 100.00 (83.9 to 100.0)" in out and "on 20 samples" in out
+    best, shipped = (
+        load_file(f"{f}/model.safetensors") for f in ("runs/a/best", SHIPPED / "vsnet_small")
+    )
+    assert all(torch.equal(best[name], shipped[name]) for name in shipped)
+    lines = (textkit.Recognizer.load(name).decoder.calibration for name in ("runs/a/best", None))
+    assert np.abs(np.subtract(*lines)).max() < 0.3
+
+
+def test_calibration_is_recovered_from_enough_samples():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(2, 4, 20000)
+    right = rng.random(20000) < 1 / (1 + np.exp(-0.6 * logits + 1))
+    assert fitted(1 / (1 + np.exp(-logits)), right, (1, 0)) == pytest.approx([0.6, -1, 1], abs=0.06)
+
+
+@pytest.mark.parametrize("option", ["model.charset=abc", "model.preprocessing.height=48"])
+def test_what_a_starting_model_fixes_is_refused(option):
+    with pytest.raises(TextkitError, match=r"model\.init fixes"):
+        compose(["experiment=finetune_recognition", option])
+
+
+def test_parts_that_start_untrained_are_named(words, caplog):
+    more = "model.arguments.encoder_layers=6"
+    create_task(compose(["experiment=finetune_recognition", f"data.train={words}", more]))
+    create_task(compose([*TINY, f"data.train={words}", "model.arguments.backbone=resnet10t"]))
+    assert (
+        "no weights for encoder.layers" in caplog.text
+        and "backbone starts untrained" in caplog.text
+    )
+
+
+def test_a_run_that_cannot_be_resumed_says_why(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_NTASKS", "4")  # which is no reason to refuse one device
+    word_set(tmp_path / "set", ["cat"] * 4)
+    cli("train", *TINY, "data.train=set", "trainer.max_steps=1", "name=a")
+    assert "keeps its optimiser" in cli("train", "resume=runs/a", "optim=adam", code=1).err
+    word_set(tmp_path / "set", ["Ғat"] * 4)
+    assert "gained a character" in cli("train", "resume=runs/a", "trainer.max_steps=2", code=1).err

@@ -1,6 +1,8 @@
 """`textkit train`."""
 
+import os
 import shlex
+import subprocess
 from pathlib import Path
 
 import click
@@ -36,9 +38,12 @@ def command(overrides: tuple[str, ...], multirun: bool, cfg: bool, config_dir: P
         outcome = train(config)
         if outcome.stop_signal:
             if outcome.is_writer:
-                resume = shlex.quote(f"resume={outcome.folder}")
+                words = [f"resume={outcome.folder}"]
+                resume = (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)
                 click.echo(f"stopped and saved; to go on: textkit train {resume}", err=True)
             raise SystemExit(128 + outcome.stop_signal)
         if outcome.is_writer:
-            click.echo(f"before: {shown(outcome.before)}\nafter:  {shown(outcome.best)}")
+            click.echo(f"before: {shown(outcome.before, outcome.count)}")
+            click.echo(f"after:  {shown(outcome.best, outcome.count)}")
+            click.echo("Those samples also chose the model, so others may read worse.", err=True)
             click.echo(outcome.folder / BEST)

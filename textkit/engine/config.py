@@ -103,6 +103,8 @@ def compose(overrides: list[str], config_dir: Path | None = None) -> RunConfig:
                 f"a resumed run has the whole paths in {folder / name}, so data.root= would do "
                 "nothing; if the data has moved, edit them there"
             )
+        if given.keys() & {"optim", "optim.name"}:
+            raise OptionError("a resumed run keeps its optimiser; start a new one from model.init=")
         arguments = [item for item in arguments if not item.startswith("experiment=")]
     elif not given.keys() & {"experiment", "model"}:
         raise OptionError(f"choose experiment=NAME from: {', '.join(experiments())}")
@@ -114,6 +116,11 @@ def compose(overrides: list[str], config_dir: Path | None = None) -> RunConfig:
         plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     except (HydraException, OmegaConfBaseException) as error:
         raise OptionError(_explained(error)) from error
+    if plain["model"]["init"] and "resume" not in given:
+        for key, value in given.items():
+            is_new = key == "model.charset" and value != "european"
+            if is_new or key.lstrip("+").startswith("model.preprocessing"):
+                raise OptionError(f"model.init fixes {key}; its characters grow with the labels")
     if "trainer.minutes" in given and "trainer.max_steps" not in given:
         plain["trainer"]["max_steps"] = None
     if "trainer.max_steps" in given and "trainer.minutes" not in given:

@@ -36,6 +36,7 @@ class State:
     progress: float = 0.0
     before: dict[str, float] = field(default_factory=dict)
     best: dict[str, float] = field(default_factory=dict)
+    count: int = 0  # the words that those figures rest on
 
 
 def shapes_of(weights: dict[str, Tensor]) -> dict[str, torch.Size]:
@@ -179,15 +180,16 @@ class Loop(LightningModule):
         figures, monitor, state = self.task.figures(sums), self.task.monitor, self.state
         if monitor not in figures:
             raise TrainingError(f"task.monitor is {monitor!r}; choose from {', '.join(figures)}")
-        # A tie goes to the later model, which has trained for longer.
-        improved = not state.best or figures[monitor] >= state.best[monitor]
+        # A tie keeps the earlier model: the later one may have lost what validation cannot see.
+        improved = not state.best or figures[monitor] > state.best[monitor]
+        state.count = int(sums.get("labelled", sums["count"]))
         state.best = figures if improved else state.best
         if self._records:
             if improved:
                 self.task.save(self.folder / BEST)
             self._records.log(state.step, state.seconds, "val", figures)
             where = f"step {state.step} ({state.progress:.0%}, {state.seconds / 60:.1f} min)"
-            self._records.say(f"{where}: {shown(figures)}{' *' * improved}")
+            self._records.say(f"{where}: {shown(figures, state.count)}{' *' * improved}")
         self.network.train()
         return figures
 

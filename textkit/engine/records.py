@@ -1,6 +1,7 @@
 """A run's folder, and what is written there and shown while it runs."""
 
 import csv
+import math
 import sys
 from collections.abc import Mapping
 from itertools import count
@@ -12,6 +13,7 @@ from tqdm import tqdm
 from textkit.errors import OptionError
 
 BEST, LAST = "best", "last.ckpt"
+_SHARES = ("accuracy", "exact", "precision", "recall", "hmean")
 
 
 def new_folder(output: Path, name: str) -> Path:
@@ -28,8 +30,18 @@ def new_folder(output: Path, name: str) -> Path:
     return folder
 
 
-def shown(figures: Mapping[str, float]) -> str:
-    return ", ".join(f"{name} {value:.2f}" for name, value in figures.items())
+def shown(figures: Mapping[str, float], count: int) -> str:
+    """With the 95% interval of each share, by Wilson's method."""
+
+    def one(name: str, value: float) -> str:
+        if name not in _SHARES or not count:
+            return f"{name} {value:.2f}"
+        share, pull = value / 100, 1.96**2 / count
+        reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+        low, high = (100 * (share + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+        return f"{name} {value:.2f} ({max(low, 0):.1f} to {high:.1f})"
+
+    return ", ".join(one(*figure) for figure in figures.items()) + f", on {count} samples"
 
 
 class Records:

@@ -14,6 +14,7 @@ from typing import Any
 import cv2
 import torch
 from hydra.utils import get_class
+from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.pytorch import Trainer
 
 from textkit.engine.config import RunConfig, TrainerConfig
@@ -30,6 +31,7 @@ class Outcome:
     folder: Path
     before: dict[str, float]
     best: dict[str, float]
+    count: int
     stop_signal: int  # 0 if the run finished
     is_writer: bool  # False in all but the first process
 
@@ -64,7 +66,12 @@ def train(config: RunConfig) -> Outcome:
             loop.close()
     stop_signal = loop.stop_signal if loop.state.progress < 1 else 0
     return Outcome(
-        loop.folder, loop.state.before, loop.state.best, stop_signal, trainer.is_global_zero
+        loop.folder,
+        loop.state.before,
+        loop.state.best,
+        loop.state.count,
+        stop_signal,
+        trainer.is_global_zero,
     )
 
 
@@ -76,7 +83,15 @@ def _task_for(config: RunConfig, saved: dict[str, Any] | None) -> Task:
         task = create_task(config)
         if shapes_of(task.network.state_dict(prefix="network.")) == shapes_of(saved["state_dict"]):
             return task
-    return create_task(replace(config, model=replace(config.model, init=str(config.resume / BEST))))
+    task = create_task(replace(config, model=replace(config.model, init=str(config.resume / BEST))))
+    own, stored = shapes_of(dict(task.network.named_parameters("network"))), saved["state_dict"]
+    learning = (name for name, w in task.network.named_parameters("network") if w.requires_grad)
+    if any(name not in stored or stored[name].shape != own[name] for name in learning):
+        raise TrainingError(
+            f"{config.resume}: its network no longer fits its config or its labels, which may have "
+            f"gained a character; start a new run from model.init={config.resume / BEST}"
+        )
+    return task
 
 
 def _checkpoint_in(folder: Path) -> dict[str, Any] | None:
@@ -112,6 +127,8 @@ def _trainer(settings: TrainerConfig, clip: float | None) -> Trainer:
             if settings.precision == "auto"
             else settings.precision,
             gradient_clip_val=clip,
+            # Under Slurm, Lightning would otherwise insist on a device for each of the job's tasks.
+            plugins=None if several else [LightningEnvironment()],
             max_epochs=-1,
             use_distributed_sampler=False,
             logger=False,

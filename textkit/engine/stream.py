@@ -1,8 +1,11 @@
 """The endless stream of batches."""
 
+import multiprocessing
+import os
 from collections.abc import Callable, Iterator
 from itertools import count
 from random import Random
+from threading import Thread
 from typing import Any
 
 import cv2
@@ -38,6 +41,15 @@ def _unchanged(batch: Any) -> Any:
 
 def _start_worker(_: int) -> None:
     cv2.setNumThreads(0)
+    if hasattr(os, "setpgid"):  # a signal to the run's group must leave it its workers, to save
+        os.setpgid(0, 0)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def stream(

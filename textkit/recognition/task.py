@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -18,7 +19,7 @@ from textkit.data.samples import NO_TEXT, Crop, LabelSet
 from textkit.data.synth.setup import own_words, word_maker
 from textkit.errors import OptionError
 from textkit.images import Array
-from textkit.recognition import metrics
+from textkit.recognition import calibration, metrics
 from textkit.recognition.batches import CropBatches, Group, Sample, generator, spelled
 from textkit.recognition.loss import Caseless
 from textkit.recognition.network import RecognitionNetwork
@@ -30,6 +31,7 @@ from textkit.runtime.runners import TorchRunner
 from textkit.runtime.weights import ModelConfig, save_model, start_network
 
 Batch = list[Group]
+_AS_IT_IS = 1.0, 0.0, 1.0
 _STRETCH = 0.85  # which leaves a line about three columns of cells for each character
 
 
@@ -53,6 +55,8 @@ class RecognitionTask:
             raise OptionError("task.upscaler sharpens only the words of task.far, which is 0")
         self.monitor, self._frozen_norm = monitor, frozen_norm and bool(model.init)
         model.check_decoding(["calibration", "languages"])
+        self._calibrates = "calibration" not in model.decoding
+        self._judged: list[tuple[float, bool]] = []  # the last validation's chances and outcomes
         spec = model.spec()
         known = Charset(NAMED.get(spec.charset, spec.charset))
         grows = model.grow_charset and known.characters != ALPHANUMERIC
@@ -92,9 +96,8 @@ class RecognitionTask:
             spec,
             charset=self.charset.characters,
             arguments=spec.arguments | {"classes": len(self.charset)},
-            # The starting model's calibration is not kept, as it would not fit the new weights.
-            decoding={"languages": spec.decoding.get("languages", [])}
-            | model.decoding
+            decoding={"languages": []}
+            | spec.decoding
             | {"end": self.network.decoding, "max_length": self.network.max_length},
         )
         maker, self.made = None, []
@@ -152,11 +155,15 @@ class RecognitionTask:
     def validate(self, shard: slice) -> dict[str, float]:
         samples = [Sample(crop.load(), crop.reading, crop.cased) for crop in self.real.val[shard]]
         samples += self.made[shard]
-        readings = Recognizer(self.spec, TorchRunner(self.network))([s.image for s in samples])
-        texts = [
+        uncalibrated = replace(self.spec, decoding=self.spec.decoding | {"calibration": _AS_IT_IS})
+        readings = Recognizer(uncalibrated, TorchRunner(self.network))([s.image for s in samples])
+        truths = [spelled(sample.text, self.charset.characters) for sample in samples]
+        pairs = list(zip(readings, truths, strict=True))
+        self._judged = [(r.confidence, r.text.upper() == t.upper()) for r, t in pairs if r.text]
+        texts = (
             r.text if s.cased else r.text.upper() for r, s in zip(readings, samples, strict=True)
-        ]
-        return metrics.sums(texts, [spelled(s.text, self.charset.characters) for s in samples])
+        )
+        return metrics.sums(texts, truths)
 
     def figures(self, sums: Mapping[str, float]) -> dict[str, float]:
         return metrics.figures(sums)
@@ -173,4 +180,10 @@ class RecognitionTask:
         if self.network.int8_scope is not None:
             # Small groups, as calibrating holds all of a group's activations at once.
             groups = self.batches.evenly(192, 12, Random("calibration"))
-        save_model(folder, self.spec, self.network, [group.images for group in groups])
+        spec = self.spec
+        if self._calibrates and self._judged:
+            start = spec.decoding.get("calibration", _AS_IT_IS)
+            chances, right = np.array(self._judged).T
+            line = calibration.fitted(chances, right, start)
+            spec = replace(spec, decoding=spec.decoding | {"calibration": line})
+        save_model(folder, spec, self.network, [group.images for group in groups])

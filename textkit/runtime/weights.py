@@ -1,5 +1,6 @@
 """Networks to and from model folders."""
 
+import logging
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from pathlib import Path
@@ -11,13 +12,14 @@ from safetensors import SafetensorError
 
 from textkit.errors import ModelError, OptionError
 from textkit.images import Array
-from textkit.registry import create_model, family_of
+from textkit.registry import create_model, entries, family_of
 from textkit.runtime import folder as files
 from textkit.runtime.export import to_onnx
 from textkit.runtime.folder import ModelSpec
 from textkit.runtime.network import Network
 
 Kind = TypeVar("Kind", bound=Network)
+_LOG = logging.getLogger("textkit")
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,16 @@ def start_network(spec: ModelSpec, init: str | None, kind: type[Kind]) -> Kind:
     network = build(spec)
     if not isinstance(network, kind):
         raise ModelError(f"{spec.architecture} must derive from {kind.__name__}")
+    is_timms = "backbone" in spec.arguments and spec.arguments["backbone"] not in entries(
+        "backbone"
+    )
+    if is_timms and not init and not spec.arguments.get("pretrained"):
+        hint = "; model.arguments.pretrained=true downloads its weights"
+        _LOG.warning("the backbone starts untrained%s", hint * (spec.family == "detection"))
     saved = _read_weights(files.locate(init)) if init else {}
+    if init and (new := network.state_dict().keys() - saved.keys()):
+        parts = ", ".join(sorted({".".join(name.split(".")[:2]) for name in new}))
+        _LOG.warning("%s has no weights for %s, which start untrained", init, parts)
     for name, weight in network.state_dict().items():
         old = saved.get(name, weight)
         if old.shape == weight.shape:

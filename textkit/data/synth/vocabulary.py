@@ -1,11 +1,12 @@
 """Words of many languages, from wordfreq's lists, spelt as they are printed."""
 
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from functools import cache
 from itertools import accumulate
 from random import Random
+
+import regex
 
 from textkit.alphabets import script_of
 from textkit.errors import OptionError
@@ -16,7 +17,8 @@ SHARES = (
     | dict.fromkeys(("pt", "es", "ro", "hu", "lt", "lv", "bg", "mk"), 1.4)
     | {"fr": 2.5, "de": 2.5, "pl": 2.5, "cs": 2.5, "tr": 2, "vi": 13, "ru": 12, "uk": 3, "el": 13}
 )
-_SHARP_S = re.compile(r"(ei|au|ie|äu|gr[oöü]|^[fs][uü]|spa|stra|^ma|blo)ss")
+_SHAPED = ("ARABIC", "HEBREW", "DEVANAGARI", "BENGALI", "TAMIL", "")  # the last is for their marks
+_SHARP_S = regex.compile(r"(ei|au|ie|äu|gr[oöü]|^[fs][uü]|spa|stra|^ma|blo)ss")
 
 
 @cache
@@ -25,7 +27,7 @@ def vocabulary(language: str, size: int) -> tuple[list[str], list[float]]:
     from wordfreq import top_n_list
 
     listed = top_n_list(language, size, "best" if size > 20000 else "small")
-    words = [word for word in listed if word.replace("'", "").isalpha()]
+    words = [word for word in listed if regex.fullmatch(r"\p{L}[\p{L}\p{M}']*", word)]
     # The lists are case-folded, which loses the final sigma and the sharp s.
     if language == "el":
         words = [word[:-1] + "ς" if word.endswith("σ") else word for word in words]
@@ -82,12 +84,19 @@ def capitalised(word: str, language: str) -> str:
 
 def language_words(language: str) -> list[str]:
     """A language's commonest words in its own script, in lower, title and upper case."""
-    try:
-        words = vocabulary(language, 20000)[0]
-    except (LookupError, ValueError) as error:
-        raise OptionError(f"no word list for the language {language!r}") from error
+    from wordfreq import available_languages
+
+    if language not in available_languages("small"):  # wordfreq would take the nearest that it has
+        raise OptionError(f"no word list for the language {language!r}")
+    words = vocabulary(language, 20000)[0]
     letters = Counter(char for word in words for char in word)
-    script = script_of(letters.most_common(1)[0][0])
-    native = {char for char, count in letters.items() if count > 10 and script_of(char) == script}
+    scripts: Counter[str] = Counter()
+    for char, count in letters.items():
+        scripts[script_of(char)] += count
+    if scripts.most_common(1)[0][0] in _SHAPED:
+        raise OptionError(f"the letters of {language!r} join or reorder, which cannot be drawn yet")
+    own = {name for name, count in scripts.items() if count > 0.12 * scripts.total()}
+    own |= {"KATAKANA", "KATAKANA-HIRAGANA"} if "HIRAGANA" in own else set()
+    native = {char for char, count in letters.items() if count > 10 and script_of(char) in own}
     words = [word for word in words if native.issuperset(word)]
     return words + [case(word, language) for case in (capitalised, in_capitals) for word in words]
