@@ -20,12 +20,12 @@ from textkit.data.samples import Annotation
 from textkit.evaluation.pages import tokens
 from textkit.results import Word
 
-Judged = list[tuple[float, bool]]
+Judged = list[tuple[float, int, bool]]
 PATTERNS = (r"\d{4}", r"[A-Z]{2}\d{2,}", r"\d+")
 
 
 def judged(words: Sequence[Word], labels: Sequence[Annotation], by_line: bool) -> Judged:
-    """Each word's confidence, and whether it is right. `###` excuses a word.
+    """Each word's confidence and length, and whether it is right. `###` excuses a word.
 
     In a photo that is as Read F1 counts. On a page, it must be a token of its line, case aside.
     """
@@ -41,12 +41,14 @@ def judged(words: Sequence[Word], labels: Sequence[Annotation], by_line: bool) -
             else is_right(text, truth)
         ):
             right.add(word)
-    return [(w.confidence, n in right) for n, w in enumerate(words) if n not in excused]
+    return [
+        (w.confidence, len(w.text), n in right) for n, w in enumerate(words) if n not in excused
+    ]
 
 
 def calibration_error(pairs: Judged) -> float:
     """The mean gap between confidence and accuracy over ten equal bins, weighted by their sizes."""
-    confidence, right = np.array(pairs, float).T
+    confidence, _, right = np.array(pairs, float).T
     bins = np.minimum(10 * confidence, 9).astype(int)
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(pairs))
 
@@ -59,7 +61,7 @@ def main(path: str) -> None:
         for (_, scene), photo in zip(scenes, labels.photos, strict=True)
         for pair in judged(scene.words, photo.words, labels.has_lines)
     ]
-    near = [right for confidence, right in pairs if 0.85 <= confidence < 0.95]
+    near = [right for confidence, _, right in pairs if 0.85 <= confidence < 0.95]
     print(f"{path}: calibration error: {calibration_error(pairs):.3f} over {len(pairs)} words")
     print(f"right among the {len(near)} words given 0.85 to 0.95: {np.mean(near):.1%}")
     crops = [(word.load(), word.text) for word in labels.readable_words()]

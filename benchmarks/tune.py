@@ -15,7 +15,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from calibration import calibration_error, judged
+from calibration import judged
 
 import textkit
 from textkit import geometry
@@ -26,12 +26,12 @@ from textkit.detection import metrics
 from textkit.evaluation.photos import reading_sums
 from textkit.pipeline.assembly import MIN_CONFIDENCE
 from textkit.pipeline.sharpening import sharpened
-from textkit.recognition.calibration import fitted
+from textkit.recognition.calibration import UNCALIBRATED, fitted
 from textkit.results import Word
 from textkit.sr.rule import Rule
 
 Sets = list[Sequence[Photo]]
-PAGES = ("sroie", "screens_english", "screens_latin")
+PAGES = ("sroie", "screens_english")
 
 
 class Remembering:
@@ -96,22 +96,18 @@ def detector(given: argparse.Namespace, sets: Sets) -> None:
 
 
 def calibration(given: argparse.Namespace, sets: Sets) -> None:
-    """Fit a and b in: confidence = sigmoid(a logit(probability) + b), on photos and on pages."""
+    """Fit the confidence of words, on photos and on pages."""
     reader = textkit.Reader(given.detector, given.recognizer, None, threads=1)
-    reader.recognizer.decoder = replace(reader.recognizer.decoder, calibration=(1, 0, 1))
+    reader.recognizer.decoder = replace(reader.recognizer.decoder, calibration=UNCALIBRATED)
     paged = [open_labels(given.data / "pages" / name / "val").photos for name in PAGES]
     pairs, weights = [], []
     for photos in sets + paged:  # each counts the same, however many words it has
-        scenes = ((reader(photo.picture.load(), min_confidence=0.05), photo) for photo in photos)
+        scenes = ((reader(photo.picture.load(), min_confidence=0.02), photo) for photo in photos)
         own = [
             pair for s, photo in scenes for pair in judged(s.words, photo.words, photos in paged)
         ]
         pairs, weights = pairs + own, weights + [1000 / len(own)] * len(own)
-    chance, right = np.array(pairs, float).T
-    a, b, _ = line = fitted(chance, right, (1, 0), np.array(weights))
-    after = 1 / (1 + np.exp(-a * np.log(chance / (1 - chance)) - b))
-    errors = calibration_error(pairs), calibration_error(list(zip(after, right, strict=True)))
-    print("calibration error: {:.3f}, then {:.3f}".format(*errors))
+    line = fitted(np.array(pairs, float), UNCALIBRATED, np.array(weights))
     print(f"'model.decoding.calibration={line}'")
 
 

@@ -67,6 +67,11 @@ def test_a_word_comes_out_in_one_alphabet():
     assert european("Straβe", at4={"ß": 0.3}) == "Straße"
 
 
+def test_a_word_keeps_to_one_case_unless_the_network_is_sure():
+    assert european("тОлько", at1={"о": 0.3}) == "только"
+    assert european("iPhone") == "iPhone"
+
+
 def test_a_lines_letters_tell_its_language():
     assert european("proszę zamykac", at13={"ć": 0.2}) == "proszę zamykać"
 

@@ -320,9 +320,10 @@ def test_a_tie_keeps_the_earlier_model_and_figures_carry_their_count(cli, words)
 
 def test_calibration_is_recovered_from_enough_samples():
     rng = np.random.default_rng(0)
-    logits = rng.normal(2, 4, 20000)
-    right = rng.random(20000) < 1 / (1 + np.exp(-0.6 * logits + 1))
-    assert fitted(1 / (1 + np.exp(-logits)), right, (1, 0)) == pytest.approx([0.6, -1, 1], abs=0.06)
+    logits, lengths = rng.normal(2, 4, 20000), rng.integers(1, 12, 20000)
+    right = rng.random(20000) < 1 / (1 + np.exp(-0.6 * logits + 1 - 0.5 * np.log(lengths)))
+    samples = np.stack([1 / (1 + np.exp(-logits)), lengths, right], 1)
+    assert fitted(samples, (1, 0, 1)) == pytest.approx([0.6, -1, 1, 0.5], abs=0.08)
 
 
 @pytest.mark.parametrize("option", ["model.charset=abc", "model.preprocessing.height=48"])

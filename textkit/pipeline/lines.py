@@ -14,7 +14,7 @@ from textkit.pipeline.linking import TextLine
 from textkit.recognition.decode import Prediction
 from textkit.recognition.recognizer import Recognizer
 
-LINE_MARGINS = (0.3, 0.07, 0.3, 0.07)  # in heights; the ends may hold a mark that was not found
+LINE_MARGINS = (0.3, 0.07, 0.3, 0.11)  # in heights; the ends may hold a mark that was not found
 _HIGHEST = 96  # pixels, for a crop
 _DELAY = 0.0  # in heights: how far past a character's middle CTC gives it
 _HALF_LETTER = 0.4  # in heights, at most

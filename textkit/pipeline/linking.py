@@ -44,7 +44,9 @@ def link(words: Sequence[Region], lines: Sequence[Region]) -> list[TextLine]:
     loose, absorbed = dict(enumerate(words)), set()
     for index in np.argsort(-shared, kind="stable").tolist():
         # Far smaller words stay apart: the line may be a whole page, seen from afar.
-        is_alike = words[word[index]].thickness > 0.3 * lines[line[index]].thickness
+        is_alike = (
+            geometry.size(words[word[index]].polygon)[1] > 0.25 * lines[line[index]].thickness
+        )
         if shared[index] > 0.5 * area[index] and is_alike and word[index] in loose:
             members[line[index]].append(loose.pop(word[index]))
     for index in np.flatnonzero(shared > 0.5 * line_area).tolist():

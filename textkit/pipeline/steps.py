@@ -12,6 +12,7 @@ from textkit.pipeline.alone import with_words_alone
 from textkit.pipeline.candidate import ReadLine
 from textkit.pipeline.lines import read_lines
 from textkit.pipeline.linking import TextLine, link, squared
+from textkit.pipeline.stacks import with_stacks
 from textkit.recognition.recognizer import Recognizer
 
 
@@ -28,15 +29,16 @@ def find_and_read(
     detector: Detector, recognizer: Recognizer, image: Array, steps: Steps
 ) -> list[ReadLine]:
     """A picture that proves to be turned is searched again upright."""
+    by_lines = steps.lines and recognizer.reads_lines
 
     def read(pixels: Array) -> list[ReadLine]:
         words, lines = detector.find(pixels)
-        by_lines = steps.lines and recognizer.reads_lines
         linked = link(words, lines) if by_lines else squared(list(map(TextLine.of, words)))
         found = read_lines(recognizer, pixels, linked)
         return orientation.upright(recognizer, pixels, found) if steps.turned else found
 
     def finished(pixels: Array, lines: list[ReadLine]) -> list[ReadLine]:
+        lines = with_stacks(recognizer, pixels, lines) if by_lines else lines
         return with_words_alone(recognizer, pixels, lines) if steps.alone else lines
 
     found = read(image)

@@ -1,4 +1,8 @@
-"""Fit a and b in: confidence = sigmoid(a logit(probability) + b)."""
+"""Fit a, b and d in: confidence = sigmoid(a logit(probability) + b + d log(characters)).
+
+A probability is a product over characters, so at one probability a long text is likelier to be
+right than a short one, which may well be a speck.
+"""
 
 from collections.abc import Sequence
 
@@ -6,17 +10,22 @@ import numpy as np
 
 from textkit.images import Array
 
+UNCALIBRATED = 1.0, 0.0, 1.0, 0.0
+_PULL = np.diag([30.0, 3.0, 10.0])
 
-def fitted(
-    probabilities: Array, right: Array, start: Sequence[float], weights: Array | float = 1.0
-) -> list[float]:
-    """By logistic regression, drawn towards `start` so that a few samples hardly move it."""
-    chance = np.clip(probabilities, 1e-9, 1 - 1e-9)
-    inputs = np.stack([np.log(chance / (1 - chance)), np.ones_like(chance)], 1)
-    line, pull = np.array(start[:2], float), np.diag([30.0, 3.0])
+
+def fitted(samples: Array, start: Sequence[float], weights: Array | float = 1.0) -> list[float]:
+    """From (N, 3) probabilities, lengths and outcomes, by logistic regression.
+
+    It is drawn towards `start`, so that a few samples hardly move it.
+    """
+    chance, lengths, right = samples[:, 0].clip(1e-9, 1 - 1e-9), samples[:, 1], samples[:, 2]
+    inputs = np.stack([np.log(chance / (1 - chance)), np.ones_like(chance), np.log(lengths)], 1)
+    line = first = np.array([*start, 0], float)[[0, 1, 3]]
     for _ in range(200):  # Newton's steps, damped, as a start far off would overshoot
         sure = 0.5 + 0.5 * np.tanh(inputs @ line / 2)
-        slope = inputs.T @ (weights * (sure - right)) + pull @ (line - start[:2])
-        curve = inputs.T * (weights * sure * (1 - sure)) @ inputs + pull
-        line -= np.linalg.solve(curve, slope).clip(-0.1, 0.1)
-    return [round(max(float(line[0]), 0.05), 3), round(float(line[1]), 3), 1.0]
+        slope = inputs.T @ (weights * (sure - right)) + _PULL @ (line - first)
+        curve = inputs.T * (weights * sure * (1 - sure)) @ inputs + _PULL
+        line = line - np.linalg.solve(curve, slope).clip(-0.1, 0.1)
+    a, b, d = line.round(3).tolist()
+    return [max(a, 0.05), b, 1.0, d]

@@ -130,7 +130,10 @@ def spliced(left: Prediction, right: Prediction, seam: float, reach: float) -> P
 
 @dataclass(frozen=True)
 class Decoder:
-    """`calibration` is a, b and c in: confidence = c sigmoid(a logit(probability) + b)."""
+    """`calibration` is a, b, c and perhaps d in:
+
+    confidence = c sigmoid(a logit(probability) + b + d log(characters))
+    """
 
     charset: Charset
     calibration: Sequence[float] = (1.0, 0.0, 1.0)
@@ -174,7 +177,8 @@ class Decoder:
             return Reading("", 0.0)
         kept = kept[:-1] if text[kept[-1]] == " " else kept
         chance = min(max(math.prod(chances) * complete, 1e-9), 1 - 1e-9)
-        slope, shift, top = self.calibration
-        confidence = top / (1 + math.exp(-slope * math.log(chance / (1 - chance)) - shift))
+        slope, shift, top, per_length = (*self.calibration, 0)[:4]
+        logit = slope * math.log(chance / (1 - chance)) + shift + per_length * math.log(len(kept))
+        confidence = top / (1 + math.exp(-logit))
         chars = tuple(Char(text[index], chances[index]) for index in kept)
         return Reading("".join(char.text for char in chars), confidence, chars)

@@ -12,6 +12,7 @@ from textkit import alphabets
 from textkit.alphabets import ALPHABET_OF_LANGUAGE, ALPHABETS
 from textkit.charset import Charset
 from textkit.images import Array
+from textkit.recognition.casing import Casing
 from textkit.recognition.decode import Prediction
 from textkit.recognition.wordlists import LENGTHS, MOST_FAVOUR, has_list, known_words
 
@@ -55,6 +56,7 @@ class Speller:
         self._charset, self._languages, self._hints = charset, tuple(languages), tuple(hints)
         scripts = set(map(alphabets.script_of, charset.characters))
         names = [name for name in ALPHABETS if name in scripts] or ["LATIN"]
+        self._casing = Casing(charset)
         self._alphabets = {name: _Alphabet.of(name, charset) for name in names}
 
     def __call__(self, prediction: Prediction, context: str = "") -> Prediction:
@@ -92,6 +94,7 @@ class Speller:
             if weight >= least:
                 given, favour = admitted / np.maximum(mass, 1e-30), 1.0
                 if is_word:
+                    given = self._casing(given, context)
                     given, favour = self._with_known_words(given, name, context)
                 # A letter that the network gave hardly a chance stays doubtful.
                 results.append((weight * favour, given * np.minimum(mass / 0.2, 1) ** 0.5))

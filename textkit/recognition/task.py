@@ -19,8 +19,9 @@ from textkit.data.samples import NO_TEXT, Crop, LabelSet
 from textkit.data.synth.setup import own_words, word_maker
 from textkit.errors import OptionError
 from textkit.images import Array
-from textkit.recognition import calibration, metrics
+from textkit.recognition import metrics
 from textkit.recognition.batches import CropBatches, Group, Sample, generator, spelled
+from textkit.recognition.calibration import UNCALIBRATED, fitted
 from textkit.recognition.loss import Caseless
 from textkit.recognition.network import RecognitionNetwork
 from textkit.recognition.prepare import Sizing
@@ -31,7 +32,6 @@ from textkit.runtime.runners import TorchRunner
 from textkit.runtime.weights import ModelConfig, save_model, start_network
 
 Batch = list[Group]
-_AS_IT_IS = 1.0, 0.0, 1.0
 _STRETCH = 0.85  # which leaves a line about three columns of cells for each character
 
 
@@ -56,7 +56,7 @@ class RecognitionTask:
         self.monitor, self._frozen_norm = monitor, frozen_norm and bool(model.init)
         model.check_decoding(["calibration", "languages"])
         self._calibrates = "calibration" not in model.decoding
-        self._judged: list[tuple[float, bool]] = []  # the last validation's chances and outcomes
+        self._judged: list[tuple[float, int, bool]] = []  # of the last validation
         spec = model.spec()
         known = Charset(NAMED.get(spec.charset, spec.charset))
         grows = model.grow_charset and known.characters != ALPHANUMERIC
@@ -155,11 +155,15 @@ class RecognitionTask:
     def validate(self, shard: slice) -> dict[str, float]:
         samples = [Sample(crop.load(), crop.reading, crop.cased) for crop in self.real.val[shard]]
         samples += self.made[shard]
-        uncalibrated = replace(self.spec, decoding=self.spec.decoding | {"calibration": _AS_IT_IS})
+        uncalibrated = replace(
+            self.spec, decoding=self.spec.decoding | {"calibration": UNCALIBRATED}
+        )
         readings = Recognizer(uncalibrated, TorchRunner(self.network))([s.image for s in samples])
         truths = [spelled(sample.text, self.charset.characters) for sample in samples]
         pairs = list(zip(readings, truths, strict=True))
-        self._judged = [(r.confidence, r.text.upper() == t.upper()) for r, t in pairs if r.text]
+        self._judged = [
+            (r.confidence, len(r.text), r.text.upper() == t.upper()) for r, t in pairs if r.text
+        ]
         texts = (
             r.text if s.cased else r.text.upper() for r, s in zip(readings, samples, strict=True)
         )
@@ -182,8 +186,7 @@ class RecognitionTask:
             groups = self.batches.evenly(192, 12, Random("calibration"))
         spec = self.spec
         if self._calibrates and self._judged:
-            start = spec.decoding.get("calibration", _AS_IT_IS)
-            chances, right = np.array(self._judged).T
-            line = calibration.fitted(chances, right, start)
+            start = spec.decoding.get("calibration", UNCALIBRATED)
+            line = fitted(np.array(self._judged), start)
             spec = replace(spec, decoding=spec.decoding | {"calibration": line})
         save_model(folder, spec, self.network, [group.images for group in groups])

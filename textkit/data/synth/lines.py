@@ -9,7 +9,7 @@ import numpy as np
 from textkit import geometry
 from textkit.charset import FOREIGN
 from textkit.data import augment, camera
-from textkit.data.synth import devices, media, paint, unusual
+from textkit.data.synth import devices, media, paint, sentences, unusual
 from textkit.data.synth.rows import Row, Type, random_row, random_type, set_row
 from textkit.data.synth.typeset import Ink, reweighted, stamp
 from textkit.data.synth.words import WordMaker
@@ -17,7 +17,7 @@ from textkit.images import Array
 
 _PRINT = 0.4
 _SPECIAL = {
-    devices.plate: 0.055,
+    devices.plate: 0.075,
     devices.display: 0.017,
     devices.dot_matrix: 0.02,
     unusual.stacked: 0.03,
@@ -48,6 +48,8 @@ class LineMaker:
         size = 10 * 4 ** rng.random() if is_scan else 11 * 2.9 ** (rng.random() ** 1.3)
         type_ = random_type(self.words.fonts, self.words.texts, size, rng)
         length = rng.randint(1, 14) if rng.random() < 0.3 else rng.randint(15, 34)
+        if rng.random() < 0.04:  # a table's cell
+            type_, length = replace(type_, phrase=sentences.figures), 1
         row = _decorated(random_row(type_, self.words.fonts, length, rng), type_, rng)
         box, text = row.box(), " ".join(row.words)
         if rng.random() < 0.5:  # other words of a longer line would reach further
@@ -98,16 +100,18 @@ def _decorated(row: Row, type_: Type, rng: Random) -> Row:
         for end, start in zip(row.boxes[:-1, 2], row.boxes[1:, 0], strict=True):
             if start - end > row.size and kind < 0.03:
                 row.mask[:, (x := round((end + start) / 2)) : x + thickness] = 200
-    elif kind < 0.085 and type_.font.can_draw(dots := rng.choice("..._") * rng.randint(5, 12)):
+    elif kind < 0.095 and type_.font.can_draw(dots := rng.choice("..._") * rng.randint(5, 12)):
         if type_.font.can_draw("".join(row.words)):
-            at = rng.randint(0, len(row.words))
+            at = rng.choice((0, len(row.words), rng.randint(0, len(row.words))))
+            if dots[0] == "." and at in (0, len(row.words)):  # a crop may hold only its end
+                dots = dots[: rng.choice((1, 2, 12))]
             words = [(word, type_.font) for word in (*row.words[:at], dots, *row.words[at:])]
             row = replace(set_row(words, type_), words=row.words)
     elif kind < 0.18:
         first, last = sorted(rng.choices(range(len(row.boxes)), k=2))
         left, right = round(row.boxes[first, 0]), round(row.boxes[last, 2])
         left, right = (0, row.mask.shape[1]) if rng.random() < 0.4 else (left, right)
-        depth = rng.uniform(-0.36, -0.25) if kind < 0.11 else rng.uniform(0.06, 0.3)
+        depth = rng.uniform(-0.36, -0.25) if kind < 0.12 else rng.uniform(0.06, 0.3)
         y = round(row.baseline + depth * row.size)
         row.mask[y : y + thickness, max(left, 0) : right] = rng.randint(170, 255)
     return row

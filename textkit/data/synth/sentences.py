@@ -48,9 +48,18 @@ def identifier(rng: Random) -> str:
     parts = [_plain(rng)[: rng.choice((3, 4, 12, 12, 12))] for _ in range(rng.choice((1, 1, 2, 3)))]
     camel = "".join(map(str.capitalize, parts))
     snake = "_".join(parts)
-    forms = snake, snake, ".".join(parts), "-".join(parts), camel, parts[0] + camel, snake.upper()
+    forms = (
+        snake,
+        snake,
+        snake,
+        ".".join(parts),
+        "-".join(parts),
+        camel,
+        parts[0] + camel,
+        snake.upper(),
+    )
     name = rng.choice(forms) + (str(rng.randrange(70)) if rng.random() < 0.08 else "")
-    return rng.choice(("_{}", "__{}__", "--{}", "*{}", "${}", *["{}"] * 25)).format(name)
+    return rng.choice(("_{}", "__{}__", "--{}", "*{}", "${}", *["{}"] * 15)).format(name)
 
 
 def technical(texts: Texts, rng: Random) -> list[str]:
@@ -129,7 +138,9 @@ def receipt(texts: Texts, rng: Random) -> list[str]:
 
 def figures(texts: Texts, rng: Random) -> list[str]:
     """A run of single characters, or of numbers of one length."""
-    cell = rng.choice((r"\d", r"\d", r"\d\d", r"\d\d", r"\d{3,4}", r"[A-Z]", r"[A-Z0-9a-z]"))
+    cell = rng.choice(
+        (r"\d", r"\d", r"[01]", r"\d\d", r"\d\d", r"\d{3,4}", r"[A-Z]", r"[A-Z0-9a-z]")
+    )
     return [expand(cell, rng) for _ in range(rng.randint(3, 10))]
 
 
