@@ -11,8 +11,8 @@ from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
 
-_SURE = 0.8
-_MARGIN, _RESPLIT = 0.0, 0.2  # by how much the second reading must be surer; and to move spaces
+_SURE = 0.75
+_MARGIN, _RESPLIT = 0.0, 0.35  # by how much the second reading must be surer; and to move spaces
 
 
 def with_words_alone(

@@ -15,6 +15,7 @@ from textkit.recognition.decode import Prediction
 from textkit.recognition.recognizer import Recognizer
 
 LINE_MARGINS = (0.3, 0.07, 0.3, 0.11)  # in heights; the ends may hold a mark that was not found
+WORD_MARGINS = (0.2, 0.06, 0.2, 0.06)
 _HIGHEST = 96  # pixels, for a crop
 _DELAY = 0.0  # in heights: how far past a character's middle CTC gives it
 _HALF_LETTER = 0.4  # in heights, at most
@@ -24,7 +25,7 @@ _SAME_WORD = 0.65  # the IoU, along the line, from which a word takes the detect
 def read_lines(
     recognizer: Recognizer, image: Array, lines: Sequence[TextLine], contexts: Sequence[str] = ()
 ) -> list[ReadLine]:
-    margins = [geometry.CROP_MARGINS if line.is_word else LINE_MARGINS for line in lines]
+    margins = [WORD_MARGINS if line.is_word else LINE_MARGINS for line in lines]
     crops = [
         geometry.straighten(image, geometry.padded(line.polygon, *margin), _HIGHEST)
         for line, margin in zip(lines, margins, strict=True)

@@ -10,7 +10,7 @@ from textkit.images import Array
 from textkit.layout.chains import chains
 from textkit.results import Region
 
-_GAP = 0.6  # in heights: closer pieces are one line
+_GAP = 0.9  # in heights: closer pieces are one line
 _SHORT = 1.7  # in heights: a shorter outline shows no direction of its own
 
 

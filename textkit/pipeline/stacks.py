@@ -18,7 +18,7 @@ _MARGIN = -0.4  # single letters are always sure, so the word need not be surer
 
 
 def with_stacks(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]) -> list[ReadLine]:
-    others = shapely.STRtree(polygons.shapes([line.line.polygon for line in lines]))
+    others = shapely.STRtree(polygons.shapes([line.line.polygon for line in lines if line.text]))
     pieces = {}  # each line that may be a part of a stack, as a ribbon that runs downwards
     for index, line in enumerate(lines):
         ribbon = line.line.polygon
