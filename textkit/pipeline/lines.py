@@ -17,7 +17,6 @@ from textkit.recognition.recognizer import Recognizer
 LINE_MARGINS = (0.3, 0.07, 0.3, 0.11)  # in heights; the ends may hold a mark that was not found
 WORD_MARGINS = (0.2, 0.06, 0.2, 0.06)
 _HIGHEST = 96  # pixels, for a crop
-_DELAY = 0.0  # in heights: how far past a character's middle CTC gives it
 _HALF_LETTER = 0.4  # in heights, at most
 _SAME_WORD = 0.65  # the IoU, along the line, from which a word takes the detector's outline
 
@@ -42,11 +41,13 @@ def _split(
 ) -> list[Candidate]:
     decoder = recognizer.decoder
     spans, (length, height) = decoder.spans(prediction), geometry.size(line.polygon)
-    if len(spans) < 2 or (np.diff(prediction.places) < 0).any():  # or it has two rows
+    if len(spans) < 2:
         return [Candidate(line.polygon, crop, prediction, decoder.best(prediction), line.words)]
+    if (np.diff(prediction.places) < 0).any():  # it has two rows, so the words get even shares
+        prediction = replace(prediction, places=np.linspace(0.05, 0.95, len(prediction.places)))
     unit = height / max(length, 1)  # a height, as a share of the line
     scale = 1 + 2 * margin * unit
-    places = prediction.places * scale - (margin + _DELAY) * unit
+    places = prediction.places * scale - margin * unit
     extents = _extents(places, spans, decoder.text(prediction), _HALF_LETTER * unit)
     overlaps, ious = _overlaps(extents, line)
     words = []

@@ -13,6 +13,7 @@ from textkit.recognition.recognizer import Recognizer
 
 _SURE = 0.4  # a level line that reads this well is not tried upside down
 _LEGIBLE, _PROBES = 25, 2  # nor is one under this height, but for so many of the longest
+_UPRIGHT = 3.0  # nor are those, given this much evidence, and more where many are doubtful
 _TURNED = 1.0  # the least evidence, as `evidence` counts it, that a whole picture is turned
 _DISSENT = 0.45  # how much better a line must read, to face another way than its fellows
 
@@ -55,7 +56,9 @@ def _settled(
     sizes = [geometry.size(line.line.polygon) for line in group]
     doubtful = [i for i, line in enumerate(group) if steep or _is_doubtful(line)]
     doubtful.sort(key=lambda index: -sizes[index][0])
-    flip([i for n, i in enumerate(doubtful) if steep or n < _PROBES or sizes[i][1] >= _LEGIBLE])
+    is_upright = evidence(group) > _UPRIGHT * (1 + len(doubtful) / 8)
+    probes = 0 if is_upright else _PROBES
+    flip([i for n, i in enumerate(doubtful) if steep or n < probes or sizes[i][1] >= _LEGIBLE])
     lead = 0 if steep else 1  # level lines are far more often upright
     if evidence(list(flipped.values())) > evidence([group[i] for i in flipped]) + lead:
         flip([index for index in doubtful if index not in flipped])

@@ -126,6 +126,7 @@ class Recognizer(Stage):
             index: chance
             for index, item in enumerate(found)
             if not self._is_line(self.sizing.width_for(aspect(crops[index])))
+            and not (self.reads_lines and " " in self.decoder.text(item))
             and item.places.size
             and least < (chance := self.decoder.chance(item)) < most
         }

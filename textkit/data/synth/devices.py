@@ -34,6 +34,8 @@ _ENDS |= {"e": (0, 1, 0, 2), "f": (0, 0, 0, 1), "g": (0, 1, 1, 1)}
 def plate(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     """Narrow capitals in a frame, with an emblem in the gap and small print above and below."""
     text = expand(_PLATES, rng).strip()
+    if rng.random() < 0.85:  # most issuers leave out the letters that look like figures
+        text = text.translate(str.maketrans("IOQ", "102"))
     if not (font := fonts.choose(rng, text, rng.choice(("plate", "plate", "plate", "mono")))):
         return None
     height, width = font.glyph("0").mask.shape

@@ -17,7 +17,7 @@ from textkit.images import Array
 
 _PRINT = 0.4
 _SPECIAL = {
-    devices.plate: 0.075,
+    devices.plate: 0.095,
     devices.display: 0.017,
     devices.dot_matrix: 0.02,
     unusual.stacked: 0.03,
