@@ -97,7 +97,7 @@ def test_dca_east_learns_a_small_batch():
         np.stack([targets.encode([Annotation(b, "")], 64, 96, 0.25) for b in boxes])
     )
     fit(network, lambda: sum(network.losses(images, maps).values()), 70)
-    outputs = [part.detach().numpy() for part in network(images).values()]
+    outputs = [network(images)[name].detach().numpy() for name in ("logits", "offsets")]
     for logits, offsets, box in zip(*outputs, boxes, strict=True):
         (region,) = decode(logits, offsets, Thresholds(score=0.6))
         assert np.abs(region.polygon - box).max() < 5

@@ -99,7 +99,7 @@ def test_the_reading_guide(wheel, tmp_path):
     assert SIGN_TEXT in follow("docs/reading.md", wheel, tmp_path)
 
 
-@pytest.mark.skipif(not DEJAVU.is_dir(), reason="needs a font with Cyrillic letters")
+@pytest.mark.skipif(not DEJAVU.is_dir(), reason="needs a font with Georgian letters")
 def test_the_fine_tuning_guide(wheel, tmp_path):
     (tmp_path / "fonts").symlink_to(DEJAVU)
     photo_set(tmp_path / "my_photos")

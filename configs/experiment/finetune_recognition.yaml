@@ -5,15 +5,18 @@ defaults:
 name: finetune_recognition
 model:
   init: vsnet_small
+task:
+  frozen_norm: true
 data:
-  synthetic: 0.2  # keeps ordinary text readable
+  synthetic: 0.5  # keeps ordinary text readable
   batch_size: 48
 optim:
-  lr: 1.5e-3
+  lr: 6.0e-5  # a higher one learns little more, and costs general reading
+  head_rate: 3.0
   weight_decay: 0.0
   warmup: 0.05
   decay: 0.8
 trainer:
-  max_steps: 500
+  max_steps: 250
   minutes: 8
   validations: 5

@@ -4,11 +4,14 @@ defaults:
   - finetune_recognition
 
 name: finetune_script
+task:
+  frozen_norm: false
 data:
   synthetic: 1.0
   batch_size: 64
 optim:
   lr: 2.0e-3
+  head_rate: 1.0
   decay: 0.9
 trainer:
   max_steps: 1300

@@ -10,6 +10,8 @@ data:
   echo: 400
   cache_mb: 22000
 optim:
+  lr: 1.5e-3
+  head_rate: 1.0
   weight_decay: 0.04
   warmup: 0.08
   decay: 0.85

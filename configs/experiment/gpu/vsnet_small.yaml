@@ -8,9 +8,10 @@ data:
   synthetic: 0.78
   batch_size: 1280
   workers: 9
-  echo: 1200
+  echo: 800
 optim:
-  lr: 2.5e-3
+  lr: 8.0e-4
+  head_rate: 1.0
   warmup: 0.05
 trainer:
   minutes: 23
