@@ -119,13 +119,14 @@ def test_leaders_join_an_entry_to_its_page(reader):
     assert found == [" ".join(row).split() for row in rows]
 
 
-def test_columns_come_one_after_the_other_unless_rows_are_asked_for(reader, cli):
+@pytest.mark.parametrize("gutter", [22, 40])
+def test_columns_come_one_after_the_other_unless_rows_are_asked_for(reader, cli, gutter):
     halves = [
         "The ferry leaves the old\nharbour at seven and calls\nat both of the islands.",
         "Tickets are sold on board,\nand bicycles travel free\nof charge all the year.",
     ]
     left, right = (np.asarray(printed(half, SERIF, 20))[:108] for half in halves)
-    Image.fromarray(np.hstack([left, right])).save("page.png")
+    Image.fromarray(np.hstack([left[:, : gutter - 40 or None], right])).save("page.png")
     assert [block.text for block in reader("page.png").blocks] == halves
     rows = map(" ".join, zip(*map(str.splitlines, halves), strict=True))
     assert cli("read", "page.png", "--layout", "rows").out.splitlines() == list(rows)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
 
 from textkit import geometry
+from textkit.images import Array
 from textkit.layout.blocks import arrange
 from textkit.pipeline.candidate import Candidate, ReadLine
 from textkit.pipeline.request import Request
@@ -16,6 +18,7 @@ from textkit.results import Block, Char, Line, Reading, Unread, Word
 
 MIN_CONFIDENCE = 0.3
 _LONG, _CLEAR = 15, 0.85  # a line of more characters, with this mean confidence, is surely text
+_RUN, _WIDE_GAP = 10, 0.7  # characters on each side, and heights
 _BESIDE_FOREIGN = 0.8  # a doubtful word in a line of another script is most likely of it too
 _SURELY_TEXT = 0.9  # the detector's score from which what cannot be read is reported
 
@@ -45,7 +48,7 @@ def assemble(
                 words.append(
                     _word(candidate, reading if is_kept else Reading("", reading.confidence))
                 )
-        pieces += [(line.line.polygon, text, words)] if words else []
+        pieces += _pieces(line.line.polygon, text, words) if words else []
     if is_boxed:
         return tuple(Block((Line(tuple(words)),)) for _, _, words in pieces), tuple(unread)
     blocks = arrange([piece[0] for piece in pieces], [piece[1] for piece in pieces], request.layout)
@@ -53,6 +56,25 @@ def assemble(
         Block(tuple(Line(tuple(word for i in row for word in pieces[i][2])) for row in block))
         for block in blocks
     ), tuple(unread)
+
+
+def _pieces(ribbon: Array, text: str, words: list[Word]) -> list[tuple[Array, str, list[Word]]]:
+    """A line, cut at each wide gap between runs of text: only the layout can tell a gutter."""
+    if len(ribbon) > 4 or len(text) <= 2 * _RUN or len(words) < 2:
+        return [(ribbon, text, words)]
+    (length, height), forward = geometry.size(ribbon), geometry.direction(ribbon)
+    spans = [(word.polygon - ribbon[0]) @ forward for word in words]
+    counts = np.cumsum([len(word.text) + 1 for word in words])
+    for index, (before, after) in enumerate(pairwise(spans), 1):
+        is_between_runs = _RUN <= counts[index - 1] <= counts[-1] - _RUN
+        if is_between_runs and after.min() - before.max() > _WIDE_GAP * height:
+            left = geometry.section(ribbon, 0, before.max() / length)
+            right = geometry.section(ribbon, after.min() / length, 1)
+            first, rest = (
+                " ".join(w.text for w in part) for part in (words[:index], words[index:])
+            )
+            return [(left, first, words[:index]), *_pieces(right, rest, words[index:])]
+    return [(ribbon, text, words)]
 
 
 def _least_confidence(line: ReadLine, request: Request) -> float:

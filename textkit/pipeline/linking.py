@@ -11,6 +11,7 @@ from textkit.layout.chains import chains
 from textkit.results import Region
 
 _GAP = 0.9  # in heights: closer pieces are one line
+_SPECK = 8  # pixels: what is smaller each way is a dot or dust, and no letter
 _SHORT = 1.7  # in heights: a shorter outline shows no direction of its own
 
 
@@ -53,7 +54,8 @@ def link(words: Sequence[Region], lines: Sequence[Region]) -> list[TextLine]:
         if not members[line[index]]:  # it is only a part of a word
             absorbed.add(line[index])
     pieces = [_fitted(lines[i], own) for i, own in enumerate(members) if i not in absorbed]
-    pieces = squared([*pieces, *map(TextLine.of, loose.values())])
+    pieces += map(TextLine.of, loose.values())
+    pieces = squared([piece for piece in pieces if max(geometry.size(piece.polygon)) >= _SPECK])
     return [
         _joined([pieces[i] for i in chain]) for chain in chains([p.polygon for p in pieces], _GAP)
     ]

@@ -13,7 +13,7 @@ from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
 
 _FEWEST = 3
-_GAP, _CLEAR = 0.9, 3  # in heights: between the letters; and beside them, where no row may run
+_GAP, _CLEAR = 1.2, 3  # in heights: between the letters; and beside them, where no row may run
 _MARGIN = -0.4  # single letters are always sure, so the word need not be surer
 
 
