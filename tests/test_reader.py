@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from helpers import ROOT, SIGN_TEXT, crop, lettering, python, sign
+from helpers import ROOT, SIGN_TEXT, crop, lettering, python, seen, sign
 from PIL import Image, ImageFilter, ImageFont
 
 import textkit
@@ -264,3 +264,23 @@ def test_a_piece_that_means_nothing_alone_completes_its_neighbour(reader):
 
 def test_small_text_in_a_twelve_megapixel_photo(reader):
     assert reader(lettering((4000, 3000), [("Platform", (3100, 2300))], 16)).text == "Platform"
+
+
+def test_a_first_character_that_comes_late_moves_no_word(reader, monkeypatch):
+    places = np.array([0.08, 0.06, 0.1, 0.8, 0.85, 0.9])
+    prediction = dataclasses.replace(
+        seen("ab cde", reader.recognizer.decoder.charset), places=places
+    )
+    monkeypatch.setattr(reader.recognizer, "predict", lambda *_: [prediction])
+    line = TextLine(geometry.rectangle(0, 0, 400, 20), 1)
+    (read,) = read_lines(reader.recognizer, np.zeros((20, 400, 3), np.uint8), [line])
+    assert read.words[1].polygon[0, 0] > 300
+
+
+def test_words_lie_on_their_ink_in_a_line_that_tapers(reader):
+    image = np.asarray(lettering((640, 80), [("Hotel Garden Market Bread", (20, 20))]))
+    font = ImageFont.load_default(36)
+    end = 22 + font.getlength("Hotel Garden Market Bread")
+    line = TextLine(np.array([[18, 12], [end, 24], [end, 60], [18, 72]], np.float32), 1)
+    (read,) = read_lines(reader.recognizer, image, [line])
+    assert read.words[2].polygon[0, 0] == pytest.approx(20 + font.getlength("Hotel Garden "), abs=9)

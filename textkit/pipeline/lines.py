@@ -1,7 +1,9 @@
 """Straighten lines, read each once, and split it into words."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import shapely
@@ -18,6 +20,7 @@ LINE_MARGINS = (0.3, 0.07, 0.3, 0.11)  # in heights; the ends may hold a mark th
 WORD_MARGINS = (0.2, 0.06, 0.2, 0.06)
 _HIGHEST = 96  # pixels, for a crop
 _HALF_LETTER = 0.4  # in heights, at most
+_SECOND_ROW = 0.3  # as a share of the line
 _SAME_WORD = 0.65  # the IoU, along the line, from which a word takes the detector's outline
 
 
@@ -43,11 +46,14 @@ def _split(
     spans, (length, height) = decoder.spans(prediction), geometry.size(line.polygon)
     if len(spans) < 2:
         return [Candidate(line.polygon, crop, prediction, decoder.best(prediction), line.words)]
-    if (np.diff(prediction.places) < 0).any():  # it has two rows, so the words get even shares
-        prediction = replace(prediction, places=np.linspace(0.05, 0.95, len(prediction.places)))
+    # A first character may come a little late. Only on a second row do places go far back.
+    places = np.minimum.accumulate(prediction.places[::-1])[::-1]
+    if (prediction.places - places).max() > _SECOND_ROW:
+        places = np.linspace(0.05, 0.95, len(places))
     unit = height / max(length, 1)  # a height, as a share of the line
     scale = 1 + 2 * margin * unit
-    places = prediction.places * scale - margin * unit
+    taper = _taper(line.polygon)
+    places = _foreshortened(places, taper) * scale - margin * unit
     extents = _extents(places, spans, decoder.text(prediction), _HALF_LETTER * unit)
     overlaps, ious = _overlaps(extents, line)
     words = []
@@ -61,7 +67,10 @@ def _split(
             polygon = geometry.section(line.polygon, left, right)
         part = prediction.part(start, stop)
         part = replace(part, places=((places[start:stop] - left) / (right - left)).clip(0, 1))
-        first, last = ((x + margin * unit) / scale * crop.shape[1] for x in (left, right))
+        first, last = (
+            _foreshortened((x + margin * unit) / scale, 1 / taper) * crop.shape[1]
+            for x in (left, right)
+        )
         own = crop[:, max(int(first) - 1, 0) : int(last) + 2]
         if part.attention is not None:
             columns = part.attention.shape[2] / crop.shape[1]
@@ -69,6 +78,18 @@ def _split(
             part = replace(part, attention=seen)
         words.append(Candidate(polygon, own, part, decoder.best(part), regions))
     return words
+
+
+def _taper(ribbon: Array) -> float:
+    """The height of a quadrilateral's start over that of its end. It is cut out in perspective."""
+    if len(ribbon) > 4:
+        return 1
+    return max(math.dist(ribbon[0], ribbon[3]), 1) / max(math.dist(ribbon[1], ribbon[2]), 1)
+
+
+def _foreshortened(places: Any, taper: float) -> Any:
+    """Shares of a crop's width as shares of its line's length."""
+    return places * taper / (places * taper + 1 - places)
 
 
 def _extents(places: Array, spans: list[tuple[int, int]], text: str, half: float) -> Array:

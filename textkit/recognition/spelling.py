@@ -28,7 +28,7 @@ _FIRST_LANGUAGE = {"CYRILLIC": "ru", "GREEK": "el"}
 class _Alphabet:
     admits: Array  # (classes,) whether a word in it may hold each class
     letters: str  # its small letters; the first stands for all that is none of them
-    letter_of: Array  # (classes, letters) one-hot
+    letter_of: Array  # (classes,) indexes in those
 
     @classmethod
     def of(cls, name: str, charset: Charset) -> "_Alphabet":
@@ -40,9 +40,16 @@ class _Alphabet:
         ]
         small = [c.lower()[0].replace("ς", "σ") if c.isalpha() else "\0" for c in chars]
         letters = "".join(sorted({"\0", *small}))
-        one_hot = np.eye(len(letters), dtype=np.float32)[[0, *map(letters.index, small)]]
-        one_hot[:, 0] = 0
-        return cls(np.array([True, *map(bool, chars)]), letters, one_hot)
+        letter_of = np.array([0, *map(letters.index, small)])
+        return cls(np.array([True, *map(bool, chars)]), letters, letter_of)
+
+    def by_letter(self, chances: Array) -> Array:
+        """(n, classes) to (n, letters). A matrix product would wake BLAS's threads, which spin."""
+        size = len(self.letters)
+        bins = self.letter_of + size * np.arange(len(chances))[:, None]
+        sums = np.bincount(bins.ravel(), chances.ravel(), size * len(chances)).reshape(-1, size)
+        sums[:, 0] = 0
+        return sums
 
 
 class Speller:
@@ -115,7 +122,7 @@ class Speller:
     def _with_known_words(self, chances: Array, name: str, context: str) -> tuple[Array, float]:
         """The posterior of (letters, classes) probabilities, and the factor on their total."""
         alphabet, languages = self._alphabets[name], self._expected(name, context)
-        letters = chances @ alphabet.letter_of
+        letters = alphabet.by_letter(chances)
         best = math.prod(letters.max(1).tolist())
         if best < _HOPELESS or len(letters) not in LENGTHS or not any(languages):
             return chances, 1.0
@@ -132,5 +139,5 @@ class Speller:
         weights = favour[kept] * letters[places, spelt].prod(0)
         added = np.zeros(letters.shape, np.float32)
         np.add.at(added, (places, spelt), weights)
-        gains = 1 + (added / np.maximum(letters, 1e-12)) @ alphabet.letter_of.T
+        gains = 1 + (added / np.maximum(letters, 1e-12))[:, alphabet.letter_of]
         return chances * gains / (1 + weights.sum()), float(1 + weights.sum())
