@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from helpers import SIGN_TEXT, crop, photo_set, sign
+from helpers import DEJAVU, SIGN_TEXT, crop, photo_set, printed, sign
 from safetensors.torch import load_file, save_file
 
 import textkit
@@ -64,7 +64,8 @@ def test_a_fine_tuned_detector_is_int8_and_cannot_saturate(cli, tmp_path):
 
 def test_a_fine_tuned_recogniser_is_int8_and_reads_as_its_weights_do(cli, words):
     cli("train", "experiment=finetune_recognition", f"data.train={words}", "trainer.max_steps=0")
-    crops = [crop(text) for text in ("Hotel", "K7X-2468", "Café", "$19.99", "quickly")]
+    crops = [crop(text) for text in ("Hotel", "K7X-2468", "$19.99", "quickly")]
+    crops += [printed("Café").crop((22, 24, 100, 62))] if DEJAVU.is_dir() else []  # Pillow has no é
     for folder in (SHIPPED / "vsnet_small", Path("runs/finetune_recognition/best")):
         assert is_int8(onnx.load(folder / "model.onnx"))
         fast = textkit.Recognizer.load(folder)
