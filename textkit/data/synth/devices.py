@@ -1,4 +1,4 @@
-"""Lettering that machines make: number plates, seven-segment displays and dot-matrix print."""
+"""Lettering that machines make: seven-segment displays and dot-matrix print."""
 
 from dataclasses import replace
 from random import Random
@@ -8,76 +8,19 @@ import numpy as np
 
 from textkit import geometry
 from textkit.data.synth import media, sentences
-from textkit.data.synth.fonts import EM, FontBook, Glyph
-from textkit.data.synth.paint import smooth_noise
+from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.rows import Type, set_row
 from textkit.data.synth.texts import Texts
-from textkit.data.synth.typeset import MARGIN, Ink, disc, stamp, typeset
+from textkit.data.synth.typeset import MARGIN, Ink, Lettering, disc, typeset
 from textkit.images import Array
 
-Lettering = tuple[Ink, str]
-
-_PLATES = (
-    r"[A-Z]{3}[ -]?\d{3,4}|\d{3}[ -]?[A-Z]{3}|\d[A-Z]{3}\d{3}|[A-Z0-9]{3} ?[A-Z0-9]{3,4}"
-    r"|[A-Z]{2}\d\d [A-Z]{3}|[A-Z]{1,3}[ -][A-Z]{1,2} \d{1,4}|[A-Z]{2}-\d{3}-[A-Z]{2}"
-    r"|[A-Z]{1,2}\d[ -]?[A-Z]\d[A-Z]|[A-Z]? ?\d{5,7}|([A-Z]|\d){5,7}|\d{4} [A-Z]{2,3}"
-)
 _READINGS = r"-?\d{1,4}\.\d{1,3}|\d{1,3}\.\d|\d{2,7}|\d\d?:\d\d|0\.\d\d"
 # Each digit's lit segments, and each segment's ends in a cell one unit wide and two high.
 _SEGMENTS = {"0": "abcdef", "1": "bc", "2": "abdeg", "3": "abcdg", "4": "bcfg", "5": "acdfg"}
 _SEGMENTS |= {"6": "acdefg", "7": "abc", "8": "abcdefg", "9": "abcdfg", "-": "g"}
 _ENDS = {"a": (0, 0, 1, 0), "b": (1, 0, 1, 1), "c": (1, 1, 1, 2), "d": (0, 2, 1, 2)}
 _ENDS |= {"e": (0, 1, 0, 2), "f": (0, 0, 0, 1), "g": (0, 1, 1, 1)}
-
-
-def plate(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
-    """Narrow capitals in a frame, with an emblem in the gap and small print above and below."""
-    text = expand(_PLATES, rng).strip()
-    if rng.random() < 0.85:  # most issuers leave out the letters that look like figures
-        text = text.translate(str.maketrans("IOQ", "102"))
-    if not (font := fonts.choose(rng, text, rng.choice(("plate", "plate", "plate", "mono")))):
-        return None
-    height, width = font.glyph("0").mask.shape
-    squeeze = min(rng.uniform(0.36, 0.62) * height / max(width, 1), 1.1)
-    gap = EM * rng.uniform(0.12, 0.6)
-
-    def narrow(glyph: Glyph) -> Glyph:
-        if not glyph.mask.size:
-            return replace(glyph, advance=gap)
-        mask = geometry.resize(
-            glyph.mask, round(glyph.mask.shape[1] * squeeze) + 1, len(glyph.mask)
-        )
-        return Glyph(mask, round(glyph.left * squeeze), glyph.top, glyph.advance * squeeze)
-
-    tracking = EM * rng.uniform(0, 0.07)
-    ink = typeset(text, font, tracking, style=lambda row: list(map(narrow, row)))
-    (left, top), (right, bottom) = ink.outline[[0, 2]].astype(int).tolist()
-    if " " in text and rng.random() < 0.6:
-        before = sum(narrow(font.glyph(c)).advance + tracking for c in text[: text.index(" ")])
-        _emblem(ink.mask, round(left + before + tracking), round(gap), (top + bottom) // 2, rng)
-    for is_above in (True, False):
-        name = texts.speaking("en").word(rng)
-        if rng.random() < 0.7 and (small := fonts.choose(rng, name)):
-            mask = typeset(name, small).mask[MARGIN:-MARGIN, MARGIN:-MARGIN]
-            mask = geometry.resize(mask, rng.randint(40, 90), rng.randint(7, 12))
-            y = top - len(mask) - rng.randint(2, 6) if is_above else bottom + rng.randint(2, 6)
-            stamp(ink.mask, mask, (left + right - mask.shape[1]) // 2, y)
-    x, y = rng.randint(2, 12), rng.choice((rng.randint(4, 8), rng.randint(14, 22)))
-    cv2.rectangle(ink.mask, (left - x, top - y), (right + x, bottom + y), 255, rng.randint(1, 5))
-    return ink, text
-
-
-def _emblem(mask: Array, x: int, width: int, middle: int, rng: Random) -> None:
-    """A dot, a seal or a badge."""
-    height = rng.randint(5, 26)
-    blob = np.zeros((height, width), np.uint8)
-    reach = round(width * rng.uniform(0.2, 0.5)), height // 2
-    cv2.ellipse(blob, (width // 2, height // 2), reach, 0, 0, 360, 255, -1)
-    blob[:] = 255 if rng.random() < 0.25 else blob
-    pattern = smooth_noise(rng, width, height, rng.randint(2, 6), 1)[..., 0] * rng.uniform(0, 0.6)
-    shade = (rng.uniform(0.25, 0.85) + pattern).clip(0, 1)
-    stamp(mask, np.asarray(blob * shade, np.uint8), x, middle - height // 2)
 
 
 def display(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:

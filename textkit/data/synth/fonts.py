@@ -52,6 +52,8 @@ _ROLES = {
     + r"|noto s|dejavu|verana|cantarell|clear sans|caladea|charis|libertine$|garamond|baskerv"
     r"|old ?standard|cmu (serif|sans)|c059|p052|bookman|gelasio|merriweather|literata|lora$|caslon"
     r"|source serif|plex|pt serif|crimson|spectral|bodoni|be vietnam|nunito|mulish|freeserif|didot",
+    "book": r"old ?standard|cmu serif|c059|schola|garamond|baskerv|caslon|bodoni|didot|im fell"
+    r"|termes|bonum|bentham|goudy|cardo|linden|crimson|besley|libertine$|gfs|unna|vollkorn",
     "mono": r"mono(?!ton|fett|makh| display)|courier|cursor|cousine|code$|code pro|hack$|inconsol"
     r"|typewriter|special elite|terminus|anonymous|ocr|3270|vt323|lekton",
     "plate": r"roadgeek|din\b|barlow cond|oswald|bebas|antonio|condensed|narrow|league gothic|teko"

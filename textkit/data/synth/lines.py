@@ -9,7 +9,7 @@ import numpy as np
 from textkit import geometry
 from textkit.charset import FOREIGN
 from textkit.data import augment, camera
-from textkit.data.synth import devices, media, paint, sentences, unusual
+from textkit.data.synth import devices, media, paint, plates, sentences, unusual
 from textkit.data.synth.rows import Row, Type, random_row, random_type, set_row
 from textkit.data.synth.typeset import Ink, reweighted, stamp
 from textkit.data.synth.words import WordMaker
@@ -17,7 +17,7 @@ from textkit.images import Array
 
 _PRINT = 0.4
 _SPECIAL = {
-    devices.plate: 0.095,
+    plates.plate: 0.08,
     devices.display: 0.017,
     devices.dot_matrix: 0.02,
     unusual.stacked: 0.03,
@@ -39,7 +39,7 @@ class LineMaker:
         if kind < _PRINT + sum(_SPECIAL.values()):
             make = rng.choices(list(_SPECIAL), list(_SPECIAL.values()))[0]
             if (made := make(fonts, texts, rng)) and texts.knows(made[1]):
-                return self._photographed(made[0], make is devices.plate, rng), made[1]
+                return self._photographed(made[0], make is plates.plate, rng), made[1]
         return self.words.word(rng)
 
     def printed(self, rng: Random) -> tuple[Array, str]:
@@ -47,6 +47,8 @@ class LineMaker:
         is_scan = rng.random() < 0.4 and self.words.degrades
         size = 10 * 4 ** rng.random() if is_scan else 11 * 2.9 ** (rng.random() ** 1.3)
         type_ = random_type(self.words.fonts, self.words.texts, size, rng)
+        if type_.phrase is sentences.novel and self.words.degrades and rng.random() < 0.85:
+            is_scan, type_ = True, replace(type_, size=rng.uniform(17, 40))
         length = rng.randint(1, 14) if rng.random() < 0.3 else rng.randint(15, 34)
         if rng.random() < 0.04:  # a table's cell
             type_, length = replace(type_, phrase=sentences.figures), 1
@@ -72,22 +74,26 @@ class LineMaker:
         return crop, text
 
     def _photographed(self, ink: Ink, is_far: bool, rng: Random) -> Array:
-        ink = reweighted(ink, rng) if is_far else ink
+        ink = reweighted(ink, rng) if is_far and rng.random() < 0.4 else ink
         view = augment.viewpoint(ink.outline, rng, 0.6)
         outline = geometry.transform(ink.outline, view)
         box = augment.loose_box(outline, 0.8 * geometry.size(outline)[1], rng)
         matrix, size = augment.framing(view, box, 40)
         mask = cv2.warpPerspective(cv2.blur(ink.mask, (2, 2)), matrix, size)
         ground = self.words.grounds.surface(rng, *size)
-        if rng.random() < 0.2:
+        if is_far and rng.random() < 0.6:  # most plates are pale, and many are seen in shade
+            ground = (ground * 0.3 + 170) * rng.choice((1, rng.uniform(0.25, 1)))
+            picture = paint.over(ground, paint.colour(rng) * ground.mean() / 255 * 0.45, mask)
+        elif rng.random() < 0.2:
             picture = paint.lettered(ground, mask, 30, rng)
         else:
             picture = paint.over(ground, paint.contrasting(rng, ground.mean((0, 1)), 60), mask)
         image = augment.lit(picture, rng) if rng.random() < 0.3 else augment.to_bytes(picture)
         if not self.words.degrades or rng.random() < 0.25:
             return image
-        if is_far and rng.random() < 0.6:
-            return camera.photographed(image, rng.uniform(14, 30), rng.uniform(0.3, 1), rng)
+        if is_far and rng.random() < 0.75:
+            image = camera.photographed(image, rng.uniform(14, 28), rng.uniform(0.4, 1), rng)
+            return augment.compressed(image, rng.randint(25, 70)) if rng.random() < 0.3 else image
         return augment.degraded(image, rng.uniform(18, 30), rng)
 
 

@@ -19,7 +19,8 @@ ASCENT, DESCENT, SIDE = 1.25, 0.5, 1.0  # a row's mask above and below its basel
 _HINTED = (11, 12, 13, 14, 16, 18)  # the sizes at which glyphs may be fitted to the pixels
 # Each kind of line: how often it comes, and the roles of the fonts that it is set in.
 KINDS: dict[sentences.Phrase, tuple[float, tuple[str | None, ...]]] = {
-    sentences.prose: (60, ("text",) * 7 + ("mono", None)),
+    sentences.prose: (52, ("text",) * 7 + ("mono", None)),
+    sentences.novel: (10, ("book",)),
     sentences.heading: (7, ("text", "text", "mono", None)),
     sentences.program: (16, ("mono", "mono", "mono", "text")),
     sentences.receipt: (13, ("mono", "mono", "text", "text", "dots", "plate")),
@@ -70,15 +71,17 @@ def random_type(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Type
     if not (font := fonts.choose(rng, sample, role)):
         texts = texts.speaking("en")
         font = fonts.choose(rng, texts.token(rng), role) or fonts.fonts[0]
+    if phrase is sentences.novel:
+        loose_marks, spacing = rng.uniform(0.05, 0.3), rng.uniform(1, 2.4)
+        tracking, stretch = rng.uniform(-0.03, 0.02), rng.uniform(0.88, 1.08)
+        spacing = max(spacing, 6 * loose_marks)
+        return Type(phrase, texts, font, size, tracking, stretch, spacing, loose_marks=loose_marks)
     if size < 19 and rng.random() < 0.3 and (not font.path or font.path.suffix == ".ttf"):
         return Type(phrase, texts, font, min(_HINTED, key=lambda s: abs(s - size)), hinted=True)
     tracking = rng.uniform(0.03, 0.16) if rng.random() < 0.08 else rng.uniform(-0.04, 0.025)
     stretch = rng.uniform(0.65, 1.3) if phrase is sentences.receipt else rng.uniform(0.92, 1.08)
     spacing = rng.uniform(1.2, 2.6) if rng.random() < 0.2 else rng.uniform(0.85, 1.15)
-    loose_marks = 0.0
-    if is_prose and role == "text" and rng.random() < 0.15:
-        loose_marks, spacing = rng.uniform(0.08, 0.24), rng.uniform(1.4, 2.4)
-    return Type(phrase, texts, font, size, tracking, stretch, spacing, loose_marks=loose_marks)
+    return Type(phrase, texts, font, size, tracking, stretch, spacing)
 
 
 def random_row(type_: Type, fonts: FontBook, length: int, rng: Random) -> Row:
@@ -106,7 +109,7 @@ def set_row(words: Sequence[tuple[str, Font]], type_: Type, gaps: Sequence[float
             glyph = font.glyph(char, em)
             pen += type_.loose_marks * em * (char in ";:!?”" and len(placed) > starts[-1])
             placed.append((glyph.mask, round(pen) + glyph.left, baseline + glyph.top))
-            pen += glyph.advance + (type_.tracking + type_.loose_marks * (char == "“")) * em
+            pen += glyph.advance + (type_.tracking + type_.loose_marks * (char in "“‘")) * em
         starts.append(len(placed))
         pen += type_.font.glyph(" ", em).advance * type_.spacing + 2 * max(type_.tracking, 0) * em
         pen += gaps[index] * em if index < len(gaps) else 0

@@ -11,7 +11,7 @@ import shapely
 from textkit import geometry
 from textkit.data import augment
 from textkit.data.samples import UNREADABLE, Annotation
-from textkit.data.synth import devices, pages, paint, unusual
+from textkit.data.synth import devices, pages, paint, plates, unusual
 from textkit.data.synth.fonts import EM
 from textkit.data.synth.typeset import (
     MARGIN,
@@ -26,7 +26,7 @@ from textkit.data.synth.words import WordMaker
 from textkit.images import Array
 
 Labelled = tuple[Array, list[Annotation]]
-_SPECIAL = {devices.plate: 9, devices.display: 3, devices.dot_matrix: 3}
+_SPECIAL = {plates.plate: 20, devices.display: 3, devices.dot_matrix: 3}
 _SPECIAL |= {unusual.stacked: 8, unusual.foreign: 3}
 
 
@@ -68,12 +68,13 @@ class SceneMaker:
             if not count:
                 break
             bend = rng.random() < 0.18 if curved is None else curved
-            special = self._special_sign(rng) if curved is None and rng.random() < 0.35 else None
+            special = self._special_sign(rng) if curved is None and rng.random() < 0.45 else None
             mask, words = special or (self._curved_sign if bend else self._straight_sign)(rng)
             is_free = not special and rng.random() < 0.2
             turn = rng.uniform(-math.pi, math.pi) if is_free else rng.gauss(0, 0.1)
             frame = geometry.rectangle(0, 0, *mask.shape[::-1])
             size = math.exp(rng.uniform(*map(math.log, heights)))
+            size = (size * heights[0]) ** 0.5 * 1.1 if special else size  # they are seen from afar
             view = _placement(frame, turn if angle is None else angle, size, width, height, rng)
             if view is None:
                 continue
@@ -107,7 +108,7 @@ class SceneMaker:
         if make is unusual.stacked:
             upright = np.array([[0, -1, len(ink.mask)], [1, 0, 0]])
             return np.ascontiguousarray(np.rot90(ink.mask, -1)), [labels[0].moved(upright)]
-        if make is not devices.plate:
+        if make is not plates.plate:
             return ink.mask, labels
         # The board ends at the plate's frame, and its small print is left unjudged.
         (left, top), (right, bottom) = ink.outline[[0, 2]].tolist()

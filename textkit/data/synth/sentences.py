@@ -124,6 +124,18 @@ def prose(texts: Texts, rng: Random) -> list[str]:
     return [word.replace("'", "’") for word in words] if rng.random() < 0.4 else words
 
 
+def novel(texts: Texts, rng: Random) -> list[str]:
+    """Prose with the quotes, semicolons and unspaced dashes of old books."""
+    if (kind := rng.random()) < 0.6:
+        return [texts.prose(rng)]
+    word, other = (texts.prose(rng).rstrip(",.;:!?") for _ in range(2))
+    if kind < 0.64:
+        return [expand(r"£?\d{1,4}[,.]?|[IVXL]{1,4}\.", rng)]
+    forms = ("“{}", "“{}", "“{}”", "{},”", "{}.”", "{}!”", "{}?”", "‘{}", "{}’", "“‘{}", "{}:—")
+    forms += ("{};", "{};", "{};", "{}:", "{}!", "{}?", "{}—{}", "{}—{}", "{}.—{}", "{}—", "{}-")
+    return [rng.choice(forms).format(word, other)]
+
+
 def heading(texts: Texts, rng: Random) -> list[str]:
     return [in_capitals(word, texts.language or "en") for word in prose(texts, rng)]
 

@@ -21,6 +21,9 @@ class Ink:
     outline: Array  # a ribbon, tight round the glyphs
 
 
+Lettering = tuple[Ink, str]  # with its text
+
+
 def random_tracking(rng: Random) -> float:
     """Extra pixels between letters."""
     spans = (0.08, 0.45), (-0.035, 0.06), (-0.07, -0.03)

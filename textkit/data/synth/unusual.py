@@ -7,10 +7,9 @@ from PIL import ImageFont
 
 from textkit import geometry
 from textkit.charset import FOREIGN
-from textkit.data.synth.devices import Lettering
 from textkit.data.synth.fonts import EM, FontBook, drawn
 from textkit.data.synth.texts import Texts
-from textkit.data.synth.typeset import MARGIN, Ink, typeset
+from textkit.data.synth.typeset import MARGIN, Ink, Lettering, typeset
 from textkit.data.synth.vocabulary import in_capitals, vocabulary
 
 _LISTED = ("zh", "zh", "zh", "zh", "ja", "ja", "ko", "ko", "ar", "ar", "he", "hi", "bn", "ta")
