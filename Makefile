@@ -3,23 +3,30 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs
 
-demo: $(VENV)/.installed
+demo: $(VENV)/.light
 	$(BIN)/textkit read examples/sample.jpg --draw runs/demo
 
-test: $(VENV)/.installed
+test: $(VENV)/.full
 	$(BIN)/python -m pytest
 
-lint: $(VENV)/.installed
+lint: $(VENV)/.full
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The package states ranges; these are the versions that it is developed and measured with.
-$(VENV)/.installed: pyproject.toml
+docs: $(VENV)/.full
+	$(BIN)/mkdocs build --strict
+
+$(VENV)/.light: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# The package states ranges; these are the versions that it is developed and measured with.
+$(VENV)/.full: $(VENV)/.light
 	$(BIN)/pip install --quiet torch==2.14.1 torchvision==0.29.1
-	$(BIN)/pip install --quiet --editable '.[dev,heic]'
+	$(BIN)/pip install --quiet --editable '.[train,dev,docs,heic]'
 	touch $@

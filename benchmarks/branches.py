@@ -15,16 +15,18 @@ import torch
 from textkit.charset import Charset, is_right
 from textkit.data.formats import open_labels
 from textkit.evaluation.words import occluded
-from textkit.recognition.prepare import Sizing, aspect
-from textkit.runtime.folder import locate, read_spec
+from textkit.recognition.prepare import aspect
+from textkit.recognition.spec import RecognitionSpec
+from textkit.runtime.folder import locate
 from textkit.runtime.weights import load_network
 
 
 @torch.no_grad()
 def main(*sets: str) -> None:
     folder = locate("vsnet_small")
-    network, spec = load_network(folder), read_spec(folder)
-    sizing, charset = Sizing(**spec.preprocessing), Charset(spec.charset)
+    spec = RecognitionSpec.read(folder)
+    network = load_network(folder, spec)
+    sizing, charset = spec.preprocessing, Charset(spec.charset)
     crops = [crop for path in sets for crop in open_labels(Path(path)).readable_words()]
     for kind in ("plain", "occluded"):
         right: Counter[str] = Counter()

@@ -1,10 +1,10 @@
 """Run one OCR tool in this process, from files to words, and print what it found as JSON.
 
-Usage: python tools.py textkit|rapidocr|tesseract photos|crops|pages THREADS LIST
+Usage: python tools.py textkit|rapidocr|openvino|tesseract photos|crops|pages THREADS LIST
 
 LIST is a file with a path on each line. Of a page, the whole text is given as one word;
 Tesseract takes its languages from TESSERACT_LANGUAGES.
-RapidOCR has an environment of its own, so this file
+"openvino" is RapidOCR on that engine. RapidOCR has an environment of its own, so this file
 imports nothing of textkit's unless textkit is the tool.
 """
 
@@ -16,6 +16,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,12 +44,33 @@ def textkit(kind: str, threads: int) -> Tool:
     )
 
 
-def rapidocr(kind: str, threads: int) -> Tool:
+def on_openvino(threads: int) -> dict[str, Any]:
+    """RapidOCR's settings for its own graphs under OpenVINO, in bf16 where the CPU has it."""
+    import rapidocr
+
+    models = Path(rapidocr.__file__).with_name("models")
+    settings: dict[str, Any] = {"EngineConfig.openvino.inference_num_threads": threads}
+    if "avx512_bf16" in Path("/proc/cpuinfo").read_text():
+        settings["EngineConfig.openvino.inference_precision_hint"] = "bf16"
+    for stage in ("Det", "Cls", "Rec"):
+        (graph,) = models.glob(f"*{stage.lower()}*.onnx")
+        settings[f"{stage}.engine_type"] = rapidocr.EngineType.OPENVINO
+        settings[f"{stage}.model_path"] = str(graph)
+    # In a process of its own, so that ONNX Runtime adds nothing to this one's memory.
+    script = "import sys, onnxruntime; session = onnxruntime.InferenceSession(sys.argv[1]); "
+    script += "print(session.get_modelmeta().custom_metadata_map['character'], end='')"
+    if not (keys := Path(sys.prefix, f"{graph.stem}.txt")).exists():
+        keys.write_bytes(subprocess.check_output([sys.executable, "-c", script, graph]))
+    return settings | {"Rec.rec_keys_path": str(keys)}
+
+
+def rapidocr(kind: str, threads: int, openvino: bool = False) -> Tool:
     import cv2
     from rapidocr import RapidOCR
 
     cv2.setNumThreads(threads)
     settings = {"EngineConfig.onnxruntime.intra_op_num_threads": threads}
+    settings |= on_openvino(threads) if openvino else {}
     engine = RapidOCR(params=settings | {"Global.log_level": "error"})
 
     def read(path: str) -> Words:
@@ -110,7 +132,8 @@ def run(python: str, tool: str, kind: str, threads: int, paths: Iterable[Path]) 
 
 
 def main(name: str, kind: str, threads: str, listing: str) -> None:
-    make = {"textkit": textkit, "rapidocr": rapidocr, "tesseract": tesseract}[name]
+    tools = {"textkit": textkit, "rapidocr": rapidocr, "tesseract": tesseract}
+    make = (tools | {"openvino": partial(rapidocr, openvino=True)})[name]
     tool, paths = make(kind, int(threads)), Path(listing).read_text().splitlines()
     if len(paths) > 1:  # models that load on first use are part of start-up, not of speed
         list(tool(paths[:2]))

@@ -28,7 +28,7 @@ from textkit.pipeline.assembly import MIN_CONFIDENCE
 from textkit.pipeline.sharpening import sharpened
 from textkit.recognition.calibration import UNCALIBRATED, fitted
 from textkit.results import Word
-from textkit.sr.rule import Rule
+from textkit.sr.spec import Rule
 
 Sets = list[Sequence[Photo]]
 PAGES = ("sroie", "screens_english")
@@ -160,7 +160,7 @@ def reader(given: argparse.Namespace, sets: Sets) -> None:
     # Height comes first: a wide margin would stay above the floors by never keeping a reading.
     choices = {"max_height": (16, 20, 24, 32), "margin": (0.1, 0.2, 0.3, 0.45, 0.55)}
     search(
-        Rule(**upscaler.spec.decoding),
+        upscaler.spec.decoding,
         choices | {"least": (0.02, 0.05, 0.15), "most": (0.5, 0.7)},
         score,
         floors,

@@ -1,12 +1,9 @@
+# The options and their defaults are dataclasses: `textkit train experiment=NAME --cfg` prints them.
 defaults:
   - _self_
   - model: recognition
-  - data: default
   - optim: muon
-  - trainer: default
   - experiment: null
 
-name: ${model.family}  # the run writes to <output>/<name>
-output: runs
+name: ${model.family}
 seed: 0
-resume: null  # a run's folder

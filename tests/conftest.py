@@ -1,10 +1,13 @@
 import os
+import subprocess
 import sys
+import venv
 from dataclasses import dataclass
 
 import pytest
-from helpers import SHARED, crop, sign, word_set
+from helpers import ROOT, SHARED, crop, sign, word_set
 from hypothesis import settings
+from manual import PIP, activated
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -51,6 +54,22 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the public data beside the checkout")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def wheel_file(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    command = [*PIP, "wheel", "--no-deps", "--no-build-isolation", "-w", folder, ROOT]
+    subprocess.run(command, check=True)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="session")
+def light(wheel_file, tmp_path_factory):
+    """The variables of an empty environment, into which pip has put the wheel and what it needs."""
+    venv.create(folder := tmp_path_factory.mktemp("light"), with_pip=True)
+    subprocess.run([folder / "bin/pip", "install", "--quiet", wheel_file], check=True)
+    return activated(folder)
 
 
 @pytest.fixture

@@ -11,14 +11,17 @@ import textkit
 from textkit import geometry
 from textkit.data.samples import Annotation
 from textkit.detection import targets
-from textkit.detection.decode import Thresholds, decode
+from textkit.detection.decode import decode
+from textkit.detection.loss import LossWeights, losses
 from textkit.detection.network import DetectionNetwork
+from textkit.detection.spec import Thresholds
 from textkit.engine.optim import OptimConfig, create_optimizer, schedule
+from textkit.recognition import loss as recognition
 from textkit.recognition.network import RecognitionNetwork
 from textkit.registry import family_of
 from textkit.runtime.export import to_onnx
-from textkit.runtime.folder import ModelSpec
-from textkit.runtime.runners import import_onnxruntime
+from textkit.runtime.onnx_runner import import_onnxruntime
+from textkit.runtime.spec import ModelSpec
 from textkit.sr.network import UpscalingNetwork, bicubic
 
 KINDS = {"detection": DetectionNetwork, "recognition": RecognitionNetwork, "sr": UpscalingNetwork}
@@ -57,7 +60,9 @@ def test_outputs_and_their_export_at_a_size_that_was_not_traced(name):
     else:
         assert outputs["logits"].shape[::2] == (3, 12)
         assert network.decoding == "ctc" or outputs["logits"].shape[1] == network.max_length + 1
-    session = import_onnxruntime().InferenceSession(to_onnx(network, ModelSpec(family, name)))
+    session = import_onnxruntime().InferenceSession(
+        to_onnx(network, ModelSpec(family=family, architecture=name))
+    )
     assert json.loads(session.get_modelmeta().custom_metadata_map["config"])["family"] == family
     for exported, expected in zip(session.run(None, inputs), outputs.values(), strict=True):
         assert np.abs(exported - expected.numpy()).max() < 0.01 * expected.abs().max() + 1e-3
@@ -80,7 +85,13 @@ def test_vsnet_learns_a_small_batch():
     words = {"abc": [1, 2, 3, 0], "dba": [4, 2, 1, 0], "ca": [3, 1, 0, 0]}
     images = network.tensor(np.stack([crop(word).resize((64, 32)) for word in words]))
     wanted = torch.tensor(list(words.values()))
-    fit(network, lambda: sum(network.losses(images, wanted).values()), 50)
+    fit(
+        network,
+        lambda: sum(
+            recognition.losses(network, images, wanted, recognition.LossWeights()).values()
+        ),
+        50,
+    )
     read = network.eval()(images)["logits"].argmax(-1)
     assert [read[n, : len(w) + 1].tolist() for n, w in enumerate(words)] == [
         classes[: len(word) + 1] for word, classes in words.items()
@@ -96,7 +107,7 @@ def test_dca_east_learns_a_small_batch():
     maps = torch.tensor(
         np.stack([targets.encode([Annotation(b, "")], 64, 96, 0.25) for b in boxes])
     )
-    fit(network, lambda: sum(network.losses(images, maps).values()), 70)
+    fit(network, lambda: sum(losses(network(images), maps, LossWeights()).values()), 70)
     outputs = [network(images)[name].detach().numpy() for name in ("logits", "offsets")]
     for logits, offsets, box in zip(*outputs, boxes, strict=True):
         (region,) = decode(logits, offsets, Thresholds(score=0.6))

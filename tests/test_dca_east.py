@@ -11,8 +11,9 @@ from textkit import Region, create_model, geometry
 from textkit.data.samples import Annotation
 from textkit.detection import loss, targets
 from textkit.detection.dca_east import CornerAttention, Dilated
-from textkit.detection.decode import Thresholds, decode
+from textkit.detection.decode import decode
 from textkit.detection.nms import merge_neighbours, merge_scales, suppress
+from textkit.detection.spec import Thresholds
 
 
 def iou(a, b):

@@ -75,13 +75,13 @@ def test_constraints_steer_and_never_invent(prediction, constraints, expected):
     assert read(prediction, **constraints).text == expected
 
 
-ATOMS = st.sampled_from([r"\d", r"\w", "[a-c]", "a", "7", "-", ".", "(a|c7)", r"\W"])
+ATOMS = st.sampled_from([r"\d", r"\w", "[a-c]", "[A-C]", "a", "7", "-", ".", "(a|c7)", r"\W"])
 REPEATED = st.tuples(ATOMS, st.sampled_from(["", "", "+", "+?", "{2}", "?"])).map("".join)
 CONTEXTS = st.sampled_from(["^", "$", r"\b", r"\B", "(?<=a)", r"(?<!\d)", "(?=-)", r"(?!\w)", "|"])
 
 
 @settings(max_examples=400)
-@given(st.lists(REPEATED | CONTEXTS, min_size=1, max_size=4), st.text("ac347-$", max_size=8))
+@given(st.lists(REPEATED | CONTEXTS, min_size=1, max_size=4), st.text("acAC347-$", max_size=8))
 def test_a_pattern_finds_in_sure_text_what_re_finds(parts, text):
     found = re.search(pattern := "".join(parts), text)
     assert read(seen(text), pattern=pattern).text == (found[0] if found else "")

@@ -4,6 +4,7 @@ import csv
 import datetime
 import json
 
+import lmdb
 import numpy as np
 import pytest
 from helpers import crop, photo_set, sign, word_set
@@ -377,3 +378,58 @@ def test_mmocrs_labels_are_in_stored_pixels_though_its_size_is_the_upright_one(t
     entry = {"img_path": "a.png", "width": 160, "height": 320, "instances": [{"polygon": BOX}]}
     (tmp_path / "labels.json").write_text(json.dumps({"data_list": [entry]}))
     assert open_labels(tmp_path).photos[0].picture.load().shape == (160, 320, 3)
+
+
+def test_coco_texts_splits_are_never_mixed(tmp_path):
+    images = {n: {"file_name": f"{n}.jpg", "set": s} for n, s in (("1", "train"), ("2", "val"))}
+    (tmp_path / "cocotext.json").write_text(json.dumps({"imgs": images, "anns": {}}))
+    sign().save(tmp_path / "2.jpg")
+    assert len(open_labels(tmp_path / "cocotext.json#val").photos) == 1
+    for name in ("cocotext.json", "cocotext.json#test"):
+        with pytest.raises(LabelError, match=r"give cocotext.json#train or cocotext.json#val"):
+            open_labels(tmp_path / name)
+
+
+def test_ctw1500s_offsets_are_not_taken_for_points(tmp_path):
+    sign().save(tmp_path / "a.jpg")
+    (tmp_path / "a.txt").write_text(",".join(map(str, [10, 20, 110, 50, *range(28)])))
+    with pytest.raises(LabelError, match="offsets"):
+        open_labels(tmp_path)
+
+
+def test_converted_icdar_labels_are_whole_numbers(tmp_path):
+    sign().save(tmp_path / "a.jpg")
+    (tmp_path / "gt_a.txt").write_text("10.4,20.2,110.7,20,110,50,10,50,OPEN\n")
+    convert(open_labels(tmp_path), tmp_path / "out", "icdar")
+    assert (tmp_path / "out/gt/gt_1.txt").read_text() == "10,20,111,20,110,50,10,50,OPEN\n"
+
+
+def test_a_database_that_the_caller_has_open_is_not_called_damaged(tmp_path):
+    with lmdb.open(str(tmp_path)), pytest.raises(LabelError, match="this process has it open"):
+        open_labels(tmp_path)
+
+
+@pytest.mark.parametrize("tail", ['0.0,"OPEN"', "0,OPEN", ' 0, "OPEN"', '0,"OPEN",'])
+def test_rctws_flag_is_never_a_part_of_the_text(tmp_path, tail):
+    sign().save(tmp_path / "a.jpg")
+    (tmp_path / "a.txt").write_text(f"10,20,110,20,110,50,10,50,{tail}\n")
+    assert open_labels(tmp_path).photos[0].words[0].text == "OPEN"
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {
+            "images": [{"id": 1, "file_name": "a.jpg"}],
+            "annotations": [{"image_id": 1, "bbox": ["10", "20", "100", "30"]}],
+        },
+        {
+            "imgs": {"1": {"file_name": "a.jpg"}},
+            "anns": {"7": {"image_id": 1.0, "points": [10, 20, 110, 20, 110, 50, 10, 50]}},
+        },
+    ],
+)
+def test_numbers_as_other_programs_write_them(tmp_path, document):
+    sign().save(tmp_path / "a.jpg")
+    (tmp_path / "a.json").write_text(json.dumps(document))
+    assert open_labels(tmp_path).photos[0].words[0].polygon[2].tolist() == [110, 50]

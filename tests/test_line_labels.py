@@ -14,8 +14,8 @@ from textkit.charset import Charset
 from textkit.data.formats import open_labels
 from textkit.data.samples import Annotation
 from textkit.detection import targets
-from textkit.detection.decode import Thresholds
 from textkit.detection.lines import decode_lines
+from textkit.detection.spec import Thresholds
 from textkit.engine.config import compose
 from textkit.engine.run import create_task
 from textkit.evaluation import pages

@@ -13,9 +13,11 @@ from safetensors.torch import load_file, save_file
 import textkit
 from textkit import ModelError, Recognizer
 from textkit.runtime.export import to_onnx
-from textkit.runtime.folder import SHIPPED, ModelSpec, shipped_names, weights_hash
+from textkit.runtime.folder import SHIPPED, shipped_names, weights_hash
+from textkit.runtime.onnx_runner import import_onnxruntime
 from textkit.runtime.rounding import rounded_kernels
-from textkit.runtime.runners import TorchRunner, import_onnxruntime
+from textkit.runtime.spec import ModelSpec
+from textkit.runtime.torch_runner import TorchRunner
 from textkit.runtime.weights import load_network
 
 
@@ -38,7 +40,7 @@ def test_the_shipped_models_are_whole_current_and_within_their_budget():
 
 def test_torch_and_the_graph_read_alike(reader):
     stages = [
-        type(stage)(stage.spec, TorchRunner(load_network(stage.folder)))
+        type(stage)(stage.spec, TorchRunner(load_network(stage.folder, stage.spec)))
         for stage in (reader.detector, reader.recognizer)
     ]
     slow, fast = textkit.Reader(*stages)(sign()), reader(sign())
@@ -69,7 +71,7 @@ def test_a_fine_tuned_recogniser_is_int8_and_reads_as_its_weights_do(cli, words)
     for folder in (SHIPPED / "vsnet_small", Path("runs/finetune_recognition/best")):
         assert is_int8(onnx.load(folder / "model.onnx"))
         fast = textkit.Recognizer.load(folder)
-        exact = textkit.Recognizer(fast.spec, TorchRunner(load_network(folder)))
+        exact = textkit.Recognizer(fast.spec, TorchRunner(load_network(folder, fast.spec)))
         assert [r.text for r in fast(crops)] == [r.text for r in exact(crops)]
 
 
@@ -93,13 +95,14 @@ def test_rounded_kernels_pass_their_gradient_to_the_exact_ones():
     assert layer.weight.flatten().tolist() == pytest.approx([64, 2.4])
 
 
-def test_a_network_that_int8_would_spoil_stays_exact():
+def test_a_network_that_int8_would_spoil_stays_exact_and_says_so(caplog):
     torch.manual_seed(0)
-    network, spec = textkit.create_model("dca_east_small"), ModelSpec("detection", "dca_east_small")
+    network, spec = textkit.create_model("dca_east_small"), ModelSpec(architecture="dca_east_small")
     network.smooth[1].bias.data[0] = 1e4  # this channel's range leaves the others no steps
     network.inside.weight.data[:, 0] = network.ends[0][0].weight.data[:, 0] = 0
     samples = [network.examples()["images"]]
     assert not is_int8(onnx.load_from_string(to_onnx(network, spec, samples=samples)))
+    assert "saved in float32" in caplog.text
 
 
 def test_the_graph_cannot_go_stale(folder, cli, caplog):
@@ -131,6 +134,7 @@ def test_loading_writes_nothing(folder):
         ("config.json", json.dumps({"format": 99}).encode(), "format 99.*upgrade"),
         ("model.safetensors", b"junk", "model.safetensors: damaged"),
         ("model.safetensors", None, "model.safetensors: No such file"),
+        ("model.onnx", b"junk", "model.onnx: cannot be loaded.*textkit export"),
         ("config.json", None, "not a model folder"),
     ],
 )
@@ -138,6 +142,27 @@ def test_a_damaged_folder_is_explained(folder, name, content, message):
     (folder / name).unlink()
     if content:
         (folder / name).write_bytes(content)
+    with pytest.raises(ModelError, match=message):
+        Recognizer.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("section", "key", "value", "message"),
+    [
+        (
+            "preprocessing",
+            "height",
+            "32",
+            r"Expected `int`, got `str` - at `\$.preprocessing.height",
+        ),
+        ("decoding", "end", "stop", "decoding.end"),
+        ("decoding", "langauges", [], "no setting is called decoding.langauges"),
+    ],
+)
+def test_a_bad_key_or_type_in_the_config_is_named(folder, section, key, value, message):
+    config = json.loads((folder / "config.json").read_text("utf-8"))
+    config[section][key] = value
+    (folder / "config.json").write_text(json.dumps(config))
     with pytest.raises(ModelError, match=message):
         Recognizer.load(folder)
 

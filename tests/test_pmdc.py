@@ -7,9 +7,9 @@ from helpers import crop
 
 import textkit
 from textkit.sr import loss, metrics
-from textkit.sr.judge import places_of
 from textkit.sr.pmdc import AsymmetricBlock, DualQuery
 from textkit.sr.prior import as_prior
+from textkit.sr.teacher import places_of
 
 
 def test_asymmetric_convolutions_fold_into_one():

@@ -16,7 +16,7 @@ from textkit.pipeline.candidate import Candidate, ReadLine
 from textkit.pipeline.lines import read_lines
 from textkit.pipeline.linking import TextLine, link
 from textkit.pipeline.sharpening import sharpened
-from textkit.sr.rule import Rule
+from textkit.sr.spec import Rule
 
 
 def test_a_scene_has_lines_words_and_characters(reader, photo):

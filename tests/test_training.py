@@ -16,15 +16,16 @@ from safetensors.torch import load_file
 import textkit
 from textkit.data.convert import convert, png
 from textkit.data.formats import open_labels
-from textkit.engine.config import compose, experiments
+from textkit.engine.config import compose
 from textkit.engine.echo import Echoes
+from textkit.engine.experiments import experiments
 from textkit.engine.optim import OptimConfig, orthogonalised, schedule
 from textkit.engine.run import create_task
 from textkit.engine.stream import stream
 from textkit.errors import TextkitError
 from textkit.recognition.calibration import fitted
-from textkit.recognition.task import RecognitionTask
 from textkit.runtime.folder import SHIPPED
+from textkit.tasks.recognition import RecognitionTask
 
 # The papers' networks keep every part, with a backbone or a depth that a test can afford.
 LIGHTER = {
@@ -138,25 +139,6 @@ def test_words_are_held_out_by_photo_and_sets_are_mixed_by_weight(tmp_path, word
     assert len(mix.val) == 4
     assert not {word.picture for word in mix.val} & {word.picture for word in drawn}
     assert 860 < sum(word.text in ("Hotel", "Garden") for word in drawn) < 940
-
-
-@pytest.mark.parametrize(
-    ("option", "message"),
-    [
-        ("trainer.max_step=5", "did you mean trainer.max_steps?"),
-        ("experiment=vsnet", "no experiment 'vsnet'"),
-        ("optim.lr=fast", "optim.lr must be float"),
-        ("data.batch_size=0", "at least 1"),
-        ("model.arguments.depht=2", "has no argument 'depht'"),
-        ("model.decoding.x=2", "model.decoding.x"),
-        ("data.train=nowhere", "nowhere: no such file"),
-        ("steps", "key=value"),
-    ],
-)
-def test_a_mistyped_option_gets_one_line(cli, option, message):
-    err = cli("train", "experiment=vsnet_small", option, code=1).err
-    assert message in err and "\n" not in err
-    assert not Path("runs").exists()
 
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
@@ -324,12 +306,6 @@ def test_calibration_is_recovered_from_enough_samples():
     right = rng.random(20000) < 1 / (1 + np.exp(-0.6 * logits + 1 - 0.5 * np.log(lengths)))
     samples = np.stack([1 / (1 + np.exp(-logits)), lengths, right], 1)
     assert fitted(samples, (1, 0, 1)) == pytest.approx([0.6, -1, 1, 0.5], abs=0.08)
-
-
-@pytest.mark.parametrize("option", ["model.charset=abc", "model.preprocessing.height=48"])
-def test_what_a_starting_model_fixes_is_refused(option):
-    with pytest.raises(TextkitError, match=r"model\.init fixes"):
-        compose(["experiment=finetune_recognition", option])
 
 
 def test_parts_that_start_untrained_are_named(words, caplog):

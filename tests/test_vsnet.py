@@ -12,6 +12,11 @@ from textkit.recognition.fusion import GatedFusion
 from textkit.recognition.vsnet import onsets
 
 
+def parts_of(network):
+    targets = torch.tensor([[1, 2, 0], [3, 0, 0]])
+    return loss.losses(network, torch.rand(2, 3, 32, 64), targets, loss.LossWeights())
+
+
 def test_scaled_dot_product_attention():
     keys, values = torch.tensor([[1.0, 1, 1, 1], [0, 0, 0, 0]]), torch.tensor([[10.0], [20]])
     mixed, weights = attend(torch.tensor([[1.0, 0, 1, 0]]), keys, values)
@@ -53,7 +58,7 @@ def test_the_three_parts_weigh_one_a_half_and_one():
     network = create_model("vsnet_small", classes=10)
     for weight in network.classifiers.parameters():
         weight.data.zero_()
-    parts = network.losses(torch.rand(2, 3, 32, 64), torch.tensor([[1, 2, 0], [3, 0, 0]]))
+    parts = parts_of(network)
     found = [parts[name].item() / math.log(10) for name in ("visual", "semantic", "fused")]
     assert found == pytest.approx([1, 0.5, 1])
 
@@ -103,7 +108,5 @@ def test_alignment_and_onsets_equal_a_sum_over_all_paths():
     ],
 )
 def test_each_switch_removes_its_part(switch, absent):
-    parts = create_model("vsnet_small", **switch).losses(
-        torch.rand(2, 3, 32, 64), torch.tensor([[1, 2, 0], [3, 0, 0]])
-    )
+    parts = parts_of(create_model("vsnet_small", **switch))
     assert {"visual", "semantic", "fused", "mask", "ctc"} - set(parts) == absent

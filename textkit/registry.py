@@ -2,13 +2,16 @@
 
 import difflib
 import importlib
+import inspect
 import logging
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass, field, make_dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from textkit.errors import ModelError, OptionError
+from textkit.extras import training_extra
 
 if TYPE_CHECKING:
     from torch import nn
@@ -25,7 +28,7 @@ _BUILT_IN = {
     "backbone": ("backbones.text", "backbones.mobile"),
     "fusion": ("recognition.fusion",),
     "format": ("data.formats",),
-    "stage": ("recognition.recognizer", "sr.upscaler"),  # as no family imports another
+    "task": ("tasks.detection", "tasks.recognition", "tasks.sr"),
 }
 _entries: dict[str, dict[str, Callable[..., Any]]] = defaultdict(dict)
 
@@ -47,11 +50,37 @@ def register(kind: str, name: str) -> Callable[[Factory], Factory]:
     return decorate
 
 
+@dataclass(frozen=True)
+class Architecture:
+    """A factory for a network that is built from one dataclass of arguments."""
+
+    network: Callable[[Any], Any]
+    defaults: Any
+
+    def __call__(self, **arguments: Any) -> Any:
+        return self.network(replace(self.defaults, **arguments))
+
+
+def default_arguments(name: str) -> Any:
+    """An architecture's arguments as a dataclass; or a dict, if its factory takes any keyword."""
+    factory = lookup(family_of(name), name)
+    if isinstance(factory, Architecture):
+        return factory.defaults
+    parameters = inspect.signature(factory).parameters.values()
+    if any(p.kind is p.VAR_KEYWORD or p.default is p.empty for p in parameters):
+        return {}
+    arguments = make_dataclass(
+        "Arguments", [(p.name, Any, field(default=None)) for p in parameters]
+    )
+    return arguments(*(p.default for p in parameters))
+
+
 def entries(kind: str) -> dict[str, Callable[..., Any]]:
     """Every factory of one kind, by name."""
     _check_kind(kind)
-    for module in _BUILT_IN[kind]:
-        importlib.import_module(f"textkit.{module}")
+    with training_extra("building a network"):
+        for module in _BUILT_IN[kind]:
+            importlib.import_module(f"textkit.{module}")
     _load_plugins()
     return dict(_entries[kind])
 

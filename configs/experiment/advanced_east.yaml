@@ -5,5 +5,7 @@ defaults:
 name: advanced_east
 model:
   architecture: advanced_east
+  loss:
+    gamma: 0.0
   decoding:
     baseline: true

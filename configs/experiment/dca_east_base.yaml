@@ -8,6 +8,11 @@ model:
   architecture: dca_east_base
   arguments:
     pretrained: true  # VGG16's ImageNet weights, which timm downloads
+  loss:
+    inside_weight: 4.0
+    end_weight: 1.0
+    dice_weight: 0.0
+    gap_weight: 0.0
   decoding:
     shrink: 0.2
 task:

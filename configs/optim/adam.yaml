@@ -1,6 +1,3 @@
-defaults:
-  - muon
-
 name: adam
 lr: 1.0e-3
 weight_decay: 0.0

@@ -82,7 +82,11 @@ def grid_sinusoids(features: Tensor, channels: int, last: int | None = None) -> 
 def attend(
     queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
-    """softmax(Q K^T / sqrt(C) + bias) V, and the weights."""
+    """softmax(Q K^T / sqrt(C) + bias) V, and the weights.
+
+    torch's `scaled_dot_product_attention` gives no weights, and on a CPU it takes twice as long
+    to train on sequences as short as these.
+    """
     scores = (queries * float(keys.shape[-1]) ** -0.5) @ keys.transpose(-1, -2)
     weights = (scores if bias is None else scores + bias).softmax(-1)
     return weights @ values, weights

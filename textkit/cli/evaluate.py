@@ -69,14 +69,15 @@ def _scorer(
 ) -> Callable[[Any], "Score"]:
     from textkit import Detector, Reader, Recognizer, Upscaler
     from textkit.evaluation import pages, photos, words
-    from textkit.runtime.folder import locate, read_spec
+    from textkit.runtime.folder import locate
+    from textkit.runtime.spec import family_in
 
     if occluded and task != "recognition":
         raise OptionError("--occluded is for recognition")
     if results and task not in ("detection", "e2e", "text"):
         raise OptionError("--results is for detection, e2e and text")
     if model:
-        stages[_STAGES[task if task in _STAGES else read_spec(locate(model)).family]] = model
+        stages[_STAGES[task if task in _STAGES else family_in(locate(model))]] = model
     if task == "text":
         if results:
             return partial(pages.score_pages, partial(pages.from_file, results))

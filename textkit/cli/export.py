@@ -15,15 +15,18 @@ def command(model: str, file: Path) -> None:
 
     MODEL is a shipped name or a folder; any other registered architecture is exported untrained.
     """
+    from textkit.engine.schema import task_of
     from textkit.registry import family_of, list_models
     from textkit.runtime import weights
     from textkit.runtime.export import to_onnx
-    from textkit.runtime.folder import ModelSpec, locate, replace_file, shipped_names
+    from textkit.runtime.folder import locate, replace_file, shipped_names
+    from textkit.runtime.spec import ModelSpec, family_in
 
     if model in shipped_names() or Path(model).is_dir() or model not in list_models():
-        graph = weights.graph_of(locate(model))
+        folder = locate(model)
+        graph = weights.graph_of(folder, task_of(family_in(folder)).spec_type.read(folder))
     else:
-        spec = ModelSpec(family_of(model), model)
+        spec = ModelSpec(family=family_of(model), architecture=model)
         graph = to_onnx(weights.build(spec), spec)
         click.echo(f"textkit: no weights ship for {model}, so it is untrained", err=True)
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ import click
 
 from textkit.cli import data, evaluate, export, models, read, train, upscale
 from textkit.errors import TextkitError
+from textkit.extras import training_extra
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -30,7 +31,8 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         # On Windows click would expand a --pattern such as [a-z]* into file names.
-        textkit(prog_name="textkit", windows_expand_args=False)
+        with training_extra("this command"):
+            textkit(prog_name="textkit", windows_expand_args=False)
     except TextkitError as error:
         sys.exit(f"textkit: {error}")
     except OSError as error:

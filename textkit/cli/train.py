@@ -7,11 +7,13 @@ from pathlib import Path
 
 import click
 
+from textkit.engine.experiments import experiments
 
-@click.command("train")
+
+@click.command("train", epilog="Experiments: " + ", ".join(experiments()))
 @click.argument("overrides", nargs=-1)
 @click.option("--multirun", "-m", is_flag=True, help="Sweep over values, as in optim.lr=1e-3,2e-3.")
-@click.option("--cfg", is_flag=True, help="Print the resolved config, and do not train.")
+@click.option("--cfg", is_flag=True, help="Print every option with its value, and stop.")
 @click.option(
     "--config-dir",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
@@ -30,7 +32,7 @@ def command(overrides: tuple[str, ...], multirun: bool, cfg: bool, config_dir: P
     runs = sweep(list(overrides)) if multirun else [list(overrides)]
     for config in [compose(run, config_dir) for run in runs]:
         if cfg:
-            click.echo(to_yaml(config.plain))
+            click.echo(to_yaml(config))
             continue
         from textkit.engine.records import BEST, shown
         from textkit.engine.run import train

@@ -7,13 +7,23 @@ import cv2
 import numpy as np
 
 from textkit import geometry
-from textkit.data.synth.paint import smooth_noise
-from textkit.data.synth.typeset import disc
 from textkit.images import Array
 
 
 def to_bytes(picture: Array) -> Array:
     return np.asarray(picture.clip(0, 255), np.uint8)
+
+
+def smooth_noise(rng: Random, width: int, height: int, cells: int, channels: int = 3) -> Array:
+    """(height, width, channels) values in about -1..1 that change `cells` times down a column."""
+    across = min(max(2, cells * width // max(height, 1) // 2), 64)
+    coarse = np.frombuffer(rng.randbytes(cells * across * channels), np.int8) / np.float32(128)
+    field = cv2.resize(coarse.reshape(cells, across, channels), (width, height))
+    return field.reshape(height, width, channels)
+
+
+def disc(diameter: int) -> Array:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter, diameter))
 
 
 def loose_box(points: Array, height: float, rng: Random) -> Array:

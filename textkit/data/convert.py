@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
-import lmdb
 import numpy as np
 from PIL import Image
 
@@ -73,6 +72,8 @@ def write_crops(crops: Iterable[Crop], folder: Path) -> int:
 
 
 def _write_lmdb(crops: Iterable[Crop], folder: Path) -> None:
+    import lmdb
+
     numbered, count = enumerate(crops, 1), 0
     with lmdb.open(str(folder), map_size=2**24) as database:
         while chunk := list(islice(numbered, 1000)):

@@ -8,7 +8,7 @@ from textkit.data.samples import UNREADABLE, Crop, PhotoCrop
 from textkit.images import Array
 
 
-def objection(crop: Crop) -> str | None:
+def why_unusable(crop: Crop) -> str | None:
     """Why a crop shows nothing that a model could learn to read, if that is so."""
     if crop.text == UNREADABLE:
         return f"marked {UNREADABLE}"

@@ -9,34 +9,60 @@ from typing import Any, Generic, TypeVar
 
 from textkit.data.formats import Columns, open_labels
 from textkit.data.samples import Crop, LabelSet, Photo
-from textkit.data.synth.words import WordMaker
 from textkit.errors import OptionError, TrainingError
+from textkit.options import at_least, naming, shares
 
 Sample = TypeVar("Sample", Photo, Crop)
 _MOST_HELD_OUT = 2000
 
 
-@dataclass(frozen=True)
+@dataclass
 class DataConfig:
-    """`train` and `val` each take a path, or a list of paths or of {path, weight}."""
+    """What to train and validate on."""
 
-    train: Any = None
-    val: Any = None
+    train: Any = naming("paths")
+    """A labelled set; or a list of them, each a path or `{path: ..., weight: ...}`."""
+    val: Any = naming("paths")
+    """The same, to validate on. Without it, a part of `train` is held out."""
     holdout: float = 0.1
+    """The share that is held out."""
     image_column: str | None = None
+    """For CSV, XLSX and JSON lines: the column of pictures."""
     text_column: str | None = None
+    """And the column of texts."""
+    root: str | None = naming("path")
+    """Where an experiment finds its public sets."""
     synthetic: float = 0.0
+    """The share of samples that are generated."""
     synthetic_val: int = 0
-    fonts: Any = None
-    words: str | None = None
+    """Generated samples to validate on, in fonts that are kept out of training."""
+    fonts: Any = naming("paths")
+    """Font files or folders; by default, the installed fonts."""
+    words: str | None = naming("path")
+    """Generate the texts in this file, one on each line."""
     language: str | None = None
-    pattern: str | None = None
-    backgrounds: Any = None
+    """Generate this language's words: a wordfreq code, such as `el`."""
+    pattern: str | None = field(default=None, metadata={"literal": True})
+    """Generate matches of this regular expression."""
+    backgrounds: Any = naming("paths")
+    """Labelled photos to draw text on; by default, those in `train`."""
     batch_size: int = 32
+    """For each process."""
     augment: bool = True
+    """False also leaves generated words unblurred."""
     cache_mb: int = 1500
+    """Decoded photos that are kept in memory."""
     workers: int = 0
+    """Processes that make batches."""
     echo: int = 0
+    """Batches that are kept, to train on again while the workers have no new one."""
+
+    def __post_init__(self) -> None:
+        shares("data", self, "holdout", "synthetic")
+        at_least(0, "data", self, "synthetic_val", "cache_mb", "workers", "echo")
+        at_least(1, "data", self, "batch_size")
+        if self.echo and not self.workers:
+            raise OptionError("data.echo needs data.workers")
 
     def open(self, value: Any) -> list[tuple[LabelSet, float | None]]:
         columns = Columns(self.image_column, self.text_column)
@@ -80,28 +106,28 @@ class Mix(Generic[Sample]):
     def draw(self, rng: Random) -> Sample:
         return rng.choices(self.pools, [pool.weight for pool in self.pools])[0].draw(rng)
 
-    def summary(self, config: DataConfig, maker: WordMaker | None, made_val: int) -> list[str]:
+    def summary(self, config: DataConfig, fonts: int, made_val: int) -> list[str]:
         lines = list(self.report)
-        if maker:
+        if fonts:
             share = config.synthetic if self.pools else 1
-            lines.append(f"synthetic: {share:.0%} of samples, in {len(maker.fonts.fonts)} fonts")
+            lines.append(f"synthetic: {share:.0%} of samples, in {fonts} fonts")
         return lines + ([f"synthetic: {made_val} to validate on"] if made_val else [])
 
 
 def mix_sets(
     config: DataConfig,
     samples_of: Callable[[LabelSet], Sequence[Sample]],
-    objection: Callable[[Sample, bool], str | None],
+    why_unusable: Callable[[Sample, bool], str | None],
     seed: int,
 ) -> Mix[Sample]:
-    """Open the config's sets. `objection(sample, training)` says why a sample cannot be used."""
+    """Open the config's sets. `why_unusable(sample, training)` says why a sample cannot be used."""
     mix: Mix[Sample] = Mix()
     reasons: list[str]
     train = config.open(config.train)
     weighted = any(weight for _, weight in train)
     for labels, weight in train:
         samples = samples_of(labels)
-        excluded, reasons = _sift(samples, objection, True)
+        excluded, reasons = _sift(samples, why_unusable, True)
         held = [] if config.val else _hold_out(samples, excluded, config.holdout, Random(seed))
         pool = Pool(samples, excluded | set(held), weight or 1)
         pool.weight = pool.weight if weighted else len(pool)
@@ -115,7 +141,7 @@ def mix_sets(
         ]
     for labels, _ in config.open(config.val):
         samples = samples_of(labels)
-        excluded, reasons = _sift(samples, objection, False)
+        excluded, reasons = _sift(samples, why_unusable, False)
         mix.val += [sample for index, sample in enumerate(samples) if index not in excluded]
         counts = f"{len(samples) - len(excluded)} to validate on, {len(excluded)} unused"
         mix.report += [f"{labels.path} ({labels.format}): {counts}", *reasons]
@@ -127,13 +153,13 @@ def mix_sets(
 
 
 def _sift(
-    samples: Sequence[Sample], objection: Callable[[Sample, bool], str | None], training: bool
+    samples: Sequence[Sample], why_unusable: Callable[[Sample, bool], str | None], training: bool
 ) -> tuple[set[int], list[str]]:
     excluded: set[int] = set()
     counts: Counter[str] = Counter()
     first: dict[str, str] = {}
     for index, sample in enumerate(samples):
-        if reason := objection(sample, training):
+        if reason := why_unusable(sample, training):
             excluded.add(index)
             counts[reason] += 1
             first.setdefault(reason, sample.origin)

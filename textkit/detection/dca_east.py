@@ -1,8 +1,10 @@
-"""DCA_EAST: AdvancedEAST with dilated convolutions, bilinear merging and corner attention."""
+"""DCA_EAST: AdvancedEAST with dilated convolutions, bilinear merging and corner attention.
+
+docs/dca_east.md links the paper, and says where this departs from it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -10,21 +12,20 @@ from torch import Tensor, nn
 
 from textkit.backbones.layers import conv_block, conv_norm
 from textkit.backbones.pyramid import create_backbone
-from textkit.detection.loss import LossWeights
 from textkit.detection.network import DetectionNetwork
-from textkit.registry import register
+from textkit.registry import Architecture, register
 
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _OFFSET_UNIT = 16  # pixels, so that the last layer's outputs stay near 1
 
 
 @dataclass(frozen=True)
-class EastConfig(LossWeights):
+class EastConfig:
     backbone: str = "vgg16"
     pretrained: bool = False
-    widths: Sequence[int] = (128, 64, 32)  # of the merged maps at strides 16, 8 and 4
+    widths: tuple[int, ...] = (128, 64, 32)  # of the merged maps at strides 16, 8 and 4
     dilated: bool = True
-    rates: Sequence[int] = (18, 12, 6, 3)  # from the finest map to the coarsest
+    rates: tuple[int, ...] = (18, 12, 6, 3)  # from the finest map to the coarsest
     dilated_share: float = 1.0  # a dilated branch's channels, as a share of its map's
     bilinear: bool = True
     corner_attention: bool = True
@@ -98,9 +99,11 @@ class LineHead(nn.Module):
 
 
 class East(DetectionNetwork):
+    heads = ("line_classifier",)
+
     def __init__(self, config: EastConfig) -> None:
         super().__init__()
-        self.config = self.loss_weights = config
+        self.config = config
         self.backbone = create_backbone(config.backbone, config.pretrained)
         depths, width = self.backbone.channels[-4:], config.widths[-1]
         self.dilated = nn.ModuleList(
@@ -144,28 +147,14 @@ class East(DetectionNetwork):
         } | ({"lines": self.line_classifier(coarser, merged)} if self.line_classifier else {})
 
 
-@register("detection", "dca_east_base")
-def dca_east_base(**arguments: Any) -> East:
-    return East(EastConfig(**arguments))
-
-
-@register("detection", "advanced_east")
-def advanced_east(**arguments: Any) -> East:
-    plain = {"dilated": False, "bilinear": False, "corner_attention": False, "gamma": 0.0}
-    return dca_east_base(**(plain | arguments))
-
-
-@register("detection", "dca_east_small")
-def dca_east_small(**arguments: Any) -> East:
-    small = {
-        "backbone": "mobilenetv4_lean",
-        "widths": (96, 48, 32),
-        "dilated_share": 0.5,
-        "attention_width": 16,
-        "inside_weight": 8.0,
-        "end_weight": 4.0,
-        "dice_weight": 2.0,
-        "gap_weight": 0.3,
-        "lines": True,
-    }
-    return dca_east_base(**(small | arguments))
+_BASELINE = EastConfig(dilated=False, bilinear=False, corner_attention=False)
+_SMALL = EastConfig(
+    backbone="mobilenetv4_lean",
+    widths=(96, 48, 32),
+    dilated_share=0.5,
+    attention_width=16,
+    lines=True,
+)
+register("detection", "dca_east_base")(Architecture(East, EastConfig()))
+register("detection", "advanced_east")(Architecture(East, _BASELINE))
+register("detection", "dca_east_small")(Architecture(East, _SMALL))

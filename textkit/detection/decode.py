@@ -1,7 +1,6 @@
 """From the detector's maps to outlines. Loops run over regions, never over cells."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,26 +10,12 @@ import pyclipper
 
 from textkit import geometry
 from textkit.detection.nms import merge_neighbours, suppress
+from textkit.detection.spec import Thresholds
 from textkit.images import Array
 from textkit.results import Region
 
 STRIDE = 4
 _RIBBON_POINTS = 8  # along each edge of a curved word
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    shrink: float = 0.25  # as the model was trained: the share of the short side cut off a word
-    inside: float = 0.5  # a cell's chance of being in a word
-    end: float = 0.5  # an inside cell's chance of being on an end
-    score: float = 0.9  # the chance that a region's mean inside logit stands for
-    candidate: float = 0.85  # the lower score that will do if a recogniser vets the region,
-    lone: float = 0.7  # and the same for a region with the shape of one character
-    overlap: float = 0.3  # the IoU above which two outlines are one word
-    min_cells: int = 2
-    on_line: float = 0.5  # a cell's chance of being on a line
-    line: float = 0.7  # the mean of those chances over a line
-    baseline: bool = False  # AdvancedEAST's own decoding: no curves, and no word without both ends
 
 
 class _End(NamedTuple):

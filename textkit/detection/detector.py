@@ -6,12 +6,12 @@ from itertools import pairwise, product
 import numpy as np
 
 from textkit import geometry
-from textkit.detection.decode import STRIDE, Thresholds, decode
+from textkit.detection.decode import STRIDE, decode
 from textkit.detection.lines import decode_lines
 from textkit.detection.nms import merge_scales
+from textkit.detection.spec import DetectionSpec
 from textkit.images import Array, Source, load_image
 from textkit.results import Region
-from textkit.runtime.folder import ModelSpec
 from textkit.runtime.runners import Runner
 from textkit.runtime.stage import Stage
 
@@ -22,12 +22,14 @@ _LONG = 8  # in heights
 _SMALL = 400_000  # pictures with fewer pixels are enlarged, as their text tends to be tiny
 
 
-class Detector(Stage):
-    family, shipped = "detection", "dca_east_small"
+class Detector(Stage[DetectionSpec]):
+    """Finds text. Get one from `Detector.load()`."""
 
-    def __init__(self, spec: ModelSpec, runner: Runner) -> None:
+    spec_type, shipped = DetectionSpec, "dca_east_small"
+
+    def __init__(self, spec: DetectionSpec, runner: Runner) -> None:
         super().__init__(spec, runner)
-        self.thresholds = Thresholds(**spec.decoding)
+        self.thresholds = spec.decoding
 
     def __call__(
         self, image: Source, *, bgr: bool = False, candidates: bool = False

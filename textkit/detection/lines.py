@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from textkit import geometry
-from textkit.detection.decode import STRIDE, Thresholds, sigmoid
+from textkit.detection.decode import STRIDE, sigmoid
+from textkit.detection.spec import Thresholds
 from textkit.images import Array
 from textkit.results import Region
 

@@ -1,24 +1,18 @@
 """DCA_EAST's losses: L = ls Ls + lv Lv + lg Lg."""
 
-from dataclasses import dataclass
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from textkit.backbones.layers import mean_where
 from textkit.detection import targets as channel
+from textkit.detection.spec import LossWeights
 
 
-@dataclass(frozen=True)
-class LossWeights:
-    gamma: float = 2.0
-    inside_weight: float = 4.0
-    end_weight: float = 1.0
-    corner_weight: float = 1.0
-    dice_weight: float = 0.0
-    gap_weight: float = 0.0
-    line_weight: float = 1.5
+def losses(outputs: dict[str, Tensor], targets: Tensor, weights: LossWeights) -> dict[str, Tensor]:
+    """The weighted parts of the loss, from a `DetectionNetwork`'s outputs."""
+    parts = east_losses(outputs["logits"], outputs["offsets"], targets, weights)
+    return parts | (line_losses(outputs["lines"], targets, weights) if "lines" in outputs else {})
 
 
 def focal_loss(logits: Tensor, truth: Tensor, cells: Tensor, gamma: float) -> Tensor:

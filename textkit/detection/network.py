@@ -1,8 +1,5 @@
 """What every detection network has in common."""
 
-from torch import Tensor
-
-from textkit.detection.loss import LossWeights, east_losses, line_losses
 from textkit.runtime.network import Network
 
 
@@ -17,11 +14,3 @@ class DetectionNetwork(Network):
     example_size = (96, 128)
     free_sides = ("height", "width")
     int8_scope = ""
-    loss_weights = LossWeights()
-
-    def losses(self, images: Tensor, targets: Tensor) -> dict[str, Tensor]:
-        outputs = self(images)
-        parts = east_losses(outputs["logits"], outputs["offsets"], targets, self.loss_weights)
-        if "lines" in outputs:
-            parts |= line_losses(outputs["lines"], targets, self.loss_weights)
-        return parts

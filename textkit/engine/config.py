@@ -1,89 +1,25 @@
 """Compose a run's config with Hydra, from command-line overrides."""
 
-import difflib
 import re
-from dataclasses import dataclass, fields
+from dataclasses import asdict, replace
+from itertools import product
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any
 
 import hydra
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from textkit.data.mixing import DataConfig
-from textkit.engine.optim import OptimConfig
+from textkit.engine.experiments import CONFIGS, experiments
+from textkit.engine.records import BEST, LAST, SAVED_CONFIG
+from textkit.engine.schema import RunConfig, blank_configs, checked, no_such_option, options_of
 from textkit.errors import OptionError
 from textkit.runtime.folder import shipped_names
-from textkit.runtime.weights import ModelConfig
 
-Section = TypeVar("Section")
-
-_PACKAGE = Path(__file__).parent.parent
-# In a wheel the configs are inside the package; in a checkout they are beside it.
-CONFIGS = next(
-    path for path in (_PACKAGE / "configs", _PACKAGE.parent / "configs") if path.is_dir()
-)
-SAVED_CONFIG = "config.yaml"
-
-_SETS = ("data.train", "data.val", "data.fonts", "data.backgrounds")
-_PATHS = (*_SETS, "data.words", "data.root", "output", "resume")
-_MODELS = ("model.init", "task.prior", "task.critic", "task.detector", "task.upscaler")
-_TEXTS = {*_PATHS, *_MODELS, "name", "model.charset", "data.pattern", "data.language"}
-_TEXTS |= {"data.image_column", "data.text_column"}
-_OPEN_SECTIONS = ("model.arguments.", "model.decoding.")  # their keys depend on the architecture
-
-
-@dataclass(frozen=True)
-class TrainerConfig:
-    max_steps: int | None = None
-    minutes: float | None = None
-    validations: int = 10
-    checkpoint_minutes: float = 5
-    threads: int | None = None
-    accelerator: str = "auto"
-    devices: int = 1
-    num_nodes: int = 1
-    precision: str = "auto"
-
-
-@dataclass(frozen=True)
-class RunConfig:
-    """A resolved config. `plain` is the whole of it, as it is saved."""
-
-    plain: dict[str, Any]
-    name: str
-    output: Path
-    seed: int
-    resume: Path | None
-    model: ModelConfig
-    data: DataConfig
-    optim: OptimConfig
-    trainer: TrainerConfig
-
-
-def experiments() -> list[str]:
-    folder = CONFIGS / "experiment"
-    return sorted(p.relative_to(folder).with_suffix("").as_posix() for p in folder.rglob("*.yaml"))
-
-
-def sweep(overrides: list[str]) -> list[list[str]]:
-    """The overrides of each run of a Hydra sweep, such as `optim.lr=1e-3,2e-3 seed=range(3)`."""
-    texts = [item for item in overrides if item.partition("=")[0] in _TEXTS]
-    try:
-        parsed = OverridesParser.create().parse_overrides([o for o in overrides if o not in texts])
-        runs = BasicSweeper.split_arguments(parsed, max_batch_size=None)[0]
-    except HydraException as error:
-        raise OptionError(str(error).splitlines()[0]) from error
-    for item in texts:
-        key, _, value = item.partition("=")
-        literal = key in ("data.pattern", "model.charset") or value.startswith("[")
-        choices = [value] if literal or Path(value).exists() else value.split(",")
-        runs = [[*run, f"{key}={choice}"] for run in runs for choice in choices]
-    return runs
+_BUDGETS = {"trainer.minutes": "max_steps", "trainer.max_steps": "minutes"}  # and what each drops
 
 
 def compose(overrides: list[str], config_dir: Path | None = None) -> RunConfig:
@@ -91,78 +27,136 @@ def compose(overrides: list[str], config_dir: Path | None = None) -> RunConfig:
     for item in overrides:
         if "=" not in item and not item.startswith("~"):
             raise OptionError(f"{item!r} is not an option; write key=value")
-    given = {key: value for key, _, value in (item.partition("=") for item in overrides)}
-    arguments = [_protected(item) for item in overrides]
-    folder, name = CONFIGS, "train"
-    if "resume" in given:
-        folder, name = Path(given["resume"]).expanduser().absolute(), SAVED_CONFIG
-        if not (folder / name).is_file():
-            raise OptionError(f"resume={given['resume']}: not a run's folder, as it has no {name}")
-        if "data.root" in given:
-            raise OptionError(
-                f"a resumed run has the whole paths in {folder / name}, so data.root= would do "
-                "nothing; if the data has moved, edit them there"
-            )
-        if given.keys() & {"optim", "optim.name"}:
-            raise OptionError("a resumed run keeps its optimiser; start a new one from model.init=")
-        arguments = [item for item in arguments if not item.startswith("experiment=")]
-    elif not given.keys() & {"experiment", "model"}:
+    typed = {key.lstrip("+"): value for key, _, value in (o.partition("=") for o in overrides)}
+    texts = _text_options()
+    arguments = [_for_hydra(item, texts) for item in overrides]
+    if "resume" in typed:
+        run = Path(typed["resume"]).expanduser().absolute()
+        _check_resuming(run, typed)
+        given = _composed(
+            run, SAVED_CONFIG, [a for a in arguments if not a.startswith("experiment=")]
+        )
+        # A name such as vsnet_small may mean another network than it did when the run began.
+        start = run / BEST if (run / LAST).exists() and (run / BEST).is_dir() else None
+    elif typed.keys() & {"experiment", "model"}:
+        paths = [f"hydra.searchpath=[{_quoted(str(config_dir.absolute()))}]"] if config_dir else []
+        given, start = _composed(CONFIGS, "train", arguments + paths), None
+    else:
         raise OptionError(f"choose experiment=NAME from: {', '.join(experiments())}")
-    if config_dir:
-        arguments.append(f"hydra.searchpath=[{_quoted(str(config_dir.absolute()))}]")
+    if len(budgets := typed.keys() & _BUDGETS) == 1:
+        given["trainer"][_BUDGETS[budgets.pop()]] = None
+    config = checked(given, start)
+    for key, holder, option in options_of(config):
+        value = getattr(holder, option.name)
+        if key in typed and config.model.start and key.startswith("model."):
+            _check_honoured(key, value, given)
+        if names := option.metadata.get("names"):
+            setattr(holder, option.name, _absolute(value, names == "model"))
+    return config
+
+
+def sweep(overrides: list[str]) -> list[list[str]]:
+    """The overrides of each run of a Hydra sweep, such as `optim.lr=1e-3,2e-3 seed=range(3)`."""
+    texts = _text_options()
+
+    def choices(item: str) -> list[str]:
+        key, _, value = item.partition("=")
+        if key in texts:
+            is_whole = texts[key] == "literal" or value.startswith("[") or Path(value).exists()
+            return [item] if is_whole else [f"{key}={choice}" for choice in value.split(",")]
+        try:
+            parsed = OverridesParser.create().parse_override(item)
+        except HydraException as error:
+            raise OptionError(str(error).splitlines()[0]) from error
+        if not parsed.is_sweep_override():
+            return [item]
+        return [f"{key}={choice}" for choice in parsed.sweep_string_iterator()]
+
+    return [list(run) for run in product(*map(choices, overrides))]
+
+
+def to_yaml(config: RunConfig) -> str:
+    """Every option, so that a later change of defaults cannot alter a saved run."""
+    plain = asdict(replace(config, resume=None))
+    del plain["model"]["start"]
+    return OmegaConf.to_yaml(_escaped(plain))
+
+
+def _composed(folder: Path, name: str, arguments: list[str]) -> dict[str, Any]:
     try:
         with hydra.initialize_config_dir(str(folder), version_base="1.3"):
             config = hydra.compose(name, arguments)
-        plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+        given: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     except (HydraException, OmegaConfBaseException) as error:
         raise OptionError(_explained(error)) from error
-    if plain["model"]["init"] and "resume" not in given:
-        for key, value in given.items():
-            is_new = key == "model.charset" and value != "european"
-            if is_new or key.lstrip("+").startswith("model.preprocessing"):
-                raise OptionError(f"model.init fixes {key}; its characters grow with the labels")
-    if "trainer.minutes" in given and "trainer.max_steps" not in given:
-        plain["trainer"]["max_steps"] = None
-    if "trainer.max_steps" in given and "trainer.minutes" not in given:
-        plain["trainer"]["minutes"] = None
-    return _checked(_with_absolute_paths(plain))
+    given.get("task", {}).pop("_target_", None)  # release 0.1.0 saved its task's class
+    return dict(_escaped(given))
 
 
-def to_yaml(plain: dict[str, Any]) -> str:
-    return OmegaConf.to_yaml(plain).replace("${", "\\${")
+def _escaped(value: Any) -> Any:
+    """Interpolations are resolved by now, so what looks like one is text."""
+    if isinstance(value, dict):
+        return {key: _escaped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_escaped, value))
+    return value.replace("${", "\\${") if isinstance(value, str) else value
+
+
+def _check_resuming(run: Path, typed: dict[str, str]) -> None:
+    if not (run / SAVED_CONFIG).is_file():
+        raise OptionError(f"resume={typed['resume']}: not a run's folder, as it has no config.yaml")
+    if "data.root" in typed:
+        raise OptionError(
+            f"a resumed run has the whole paths in {run / SAVED_CONFIG}, so data.root= would do "
+            "nothing; if the data has moved, edit them there"
+        )
+    if typed.keys() & {"optim", "optim.name"}:
+        raise OptionError("a resumed run keeps its optimiser; start a new one from model.init=")
+
+
+def _check_honoured(key: str, value: Any, given: Any) -> None:
+    for part in key.split("."):
+        given = given.get(part, value)
+    if given != value:
+        raise OptionError(f"model.init fixes {key}, so it cannot be {given!r}")
+
+
+def _text_options() -> dict[str, str]:
+    """The options that hold text, each with what it names, or "literal"."""
+    return {
+        key: item.metadata.get("names", "literal" if item.metadata.get("literal") else "word")
+        for config in blank_configs()
+        for key, _, item in options_of(config)
+        if "names" in item.metadata or item.type in (str, str | None)
+    }
 
 
 def _quoted(text: str) -> str:
     return QuotedString(text.replace("${", "\\${"), Quote.single).with_quotes()
 
 
-def _protected(item: str) -> str:
-    """Quote paths and text, of which Hydra's grammar rejects much, so that users need not."""
+def _for_hydra(item: str, texts: dict[str, str]) -> str:
+    """Quote paths and text, of which Hydra's grammar rejects much, so that users need not.
+
+    With `++`, Hydra takes a key that no file has, and leaves it to the schema to judge.
+    """
     key, _, value = item.partition("=")
-    if key.startswith(_OPEN_SECTIONS):
-        return f"++{item}"
-    if key not in _TEXTS or value == "null":
+    key = key.lstrip("+")
+    if key.startswith("~") or ("." not in key and key not in texts):
         return item
-    if key in _SETS and re.fullmatch(r"\[.*\]", value) and not Path(value).exists():
-        if re.search("[{'\"]", value):
-            return item
-        return f"{key}=[{','.join(_quoted(p.strip()) for p in value[1:-1].split(',') if p)}]"
-    return f"{key}={_quoted(value)}"
+    if texts.get(key) == "paths" and re.fullmatch(r"\[.*\]", value) and not Path(value).exists():
+        if not re.search("[{'\"]", value):
+            value = f"[{','.join(_quoted(p.strip()) for p in value[1:-1].split(',') if p)}]"
+    elif key in texts and value != "null":
+        value = _quoted(value)
+    return f"++{key}={value}"
 
 
 def _explained(error: Exception) -> str:
     message = str(error).strip().splitlines()[0]
     if key := re.match(r"Could not override '(.+?)'", message):
-        sections = {"model": ModelConfig, "data": DataConfig, "optim": OptimConfig}
-        known = [
-            f"{section}.{field.name}"
-            for section, kind in (sections | {"trainer": TrainerConfig}).items()
-            for field in fields(kind)
-        ]
-        close = difflib.get_close_matches(
-            key[1], [*known, "experiment", "name", "seed", "resume"], 1
-        )
-        return f"no option {key[1]!r}" + "".join(f"; did you mean {name}?" for name in close)
+        known = [name for config in blank_configs() for name, _, _ in options_of(config)]
+        return no_such_option(key[1], [*known, "experiment"])
     if missing := re.search(r"Could not find 'experiment/(.*)'", message):
         return f"no experiment {missing[1]!r}; there are: {', '.join(experiments())}"
     if needed := re.search(r"Missing mandatory value: (\S+)", message):
@@ -170,63 +164,12 @@ def _explained(error: Exception) -> str:
     return message
 
 
-def _with_absolute_paths(plain: dict[str, Any]) -> dict[str, Any]:
+def _absolute(value: Any, is_model: bool) -> Any:
     """So that a run can be resumed from any folder."""
-
-    def absolute(value: Any) -> Any:
-        if isinstance(value, list):
-            return [absolute(item) for item in value]
-        if isinstance(value, dict):
-            return {key: absolute(item) if key == "path" else item for key, item in value.items()}
-        return value and str(Path(str(value)).expanduser().absolute())
-
-    for dotted in (*_PATHS, *_MODELS):
-        section, _, key = dotted.rpartition(".")
-        holder = plain.get(section, {}) if section else plain
-        value = holder.get(key)
-        named = dotted in _MODELS and (value in shipped_names() or str(value).startswith("hf-hub:"))
-        if value and not named:
-            holder[key] = absolute(value)
-    return plain
-
-
-def _checked(plain: dict[str, Any]) -> RunConfig:
-    plain["data"].pop("root", None)  # it has served, in the paths that were made from it
-    trainer = _section(TrainerConfig, "trainer", plain)
-    if trainer.max_steps is None and trainer.minutes is None:
-        raise OptionError("give trainer.max_steps or trainer.minutes")
-    if not isinstance(plain["seed"], int):
-        raise OptionError(f"seed must be a whole number, not {plain['seed']!r}")
-    data = _section(DataConfig, "data", plain)
-    if data.echo and not data.workers:
-        raise OptionError("data.echo needs data.workers")
-    return RunConfig(
-        plain | {"resume": None},
-        str(plain["name"]),
-        Path(plain["output"]),
-        plain["seed"],
-        Path(plain["resume"]) if plain["resume"] else None,
-        _section(ModelConfig, "model", plain),
-        data,
-        _section(OptimConfig, "optim", plain),
-        trainer,
-    )
-
-
-def _section(kind: type[Section], name: str, plain: dict[str, Any]) -> Section:
-    hints = get_type_hints(kind)
-    for key, value in plain[name].items():
-        if key not in hints:
-            raise OptionError(f"no option '{name}.{key}'")
-        hint = hints[key]
-        if hint is Any or isinstance(value, dict):
-            continue
-        whole_for_float = type(value) is int and isinstance(0.5, hint)
-        least = 1 if key in ("batch_size", "devices", "num_nodes", "validations", "threads") else 0
-        if not (isinstance(value, hint) or whole_for_float):
-            raise OptionError(
-                f"{name}.{key} must be {getattr(hint, '__name__', hint)}, not {value!r}"
-            )
-        if type(value) in (int, float) and value < least:
-            raise OptionError(f"{name}.{key} must be at least {least}, not {value}")
-    return kind(**plain[name])
+    if isinstance(value, list):
+        return [_absolute(item, is_model) for item in value]
+    if isinstance(value, dict):
+        return {key: _absolute(v, is_model) if key == "path" else v for key, v in value.items()}
+    if not value or (is_model and (value in shipped_names() or value.startswith("hf-hub:"))):
+        return value
+    return str(Path(str(value)).expanduser().absolute())

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from random import Random
@@ -14,14 +15,15 @@ from lightning.pytorch import LightningModule
 from torch import Tensor
 
 from textkit.drawing import contact_sheet
-from textkit.engine.config import SAVED_CONFIG, RunConfig, to_yaml
+from textkit.engine.config import to_yaml
 from textkit.engine.echo import Echoes
 from textkit.engine.optim import create_optimizer, schedule
-from textkit.engine.records import BEST, LAST, Records, new_folder, shown
+from textkit.engine.records import BEST, LAST, SAVED_CONFIG, Records, new_folder, shown
+from textkit.engine.schema import RunConfig
 from textkit.engine.stream import stream
 from textkit.errors import TextkitError, TrainingError
 from textkit.runtime.folder import replace_file
-from textkit.task import Task
+from textkit.tasks.task import Task
 
 CHECKPOINT_FORMAT = 2  # in a run of format 1, the small networks read and found words alone
 _LOG_EVERY = 25
@@ -39,7 +41,7 @@ class State:
     count: int = 0  # the words that those figures rest on
 
 
-def shapes_of(weights: dict[str, Tensor]) -> dict[str, torch.Size]:
+def shapes_of(weights: Mapping[str, Tensor]) -> dict[str, torch.Size]:
     return {name: weight.shape for name, weight in weights.items()}
 
 
@@ -52,7 +54,7 @@ class Loop(LightningModule):
         # A baseline such as bicubic has no weights, and is only validated and saved.
         self._learns = any(weight.requires_grad for weight in task.network.parameters())
         self.stop_signal = 0  # set by a signal handler, and acted on between steps
-        self.folder = config.resume or Path()
+        self.folder = Path(config.resume or "")
         self._records: Records | None = None
         self._recent: Counter[str] = Counter()
         self._clock = self._saved_at = 0.0
@@ -90,8 +92,9 @@ class Loop(LightningModule):
 
     def on_train_start(self) -> None:
         if self.trainer.is_global_zero:
-            self.folder = self.config.resume or new_folder(self.config.output, self.config.name)
-            replace_file(self.folder / SAVED_CONFIG, to_yaml(self.config.plain).encode())
+            if not self.config.resume:
+                self.folder = new_folder(Path(self.config.output), self.config.name)
+            replace_file(self.folder / SAVED_CONFIG, to_yaml(self.config).encode())
             self._records = Records(self.folder, self.state.step)
             for line in [*self.task.summary(), f"writing to {self.folder}"]:
                 self._records.say(line)

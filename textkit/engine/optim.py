@@ -10,18 +10,36 @@ import torch
 from torch import Tensor, nn
 
 from textkit.errors import OptionError
+from textkit.options import at_least, shares
+from textkit.runtime.network import Network
 
 
-@dataclass(frozen=True)
+@dataclass
 class OptimConfig:
+    """The optimiser. `optim=adam` chooses AdamW, with a rate of 1e-3 and no decay."""
+
     name: str = "muon"
+    """`muon` or `adam`."""
     lr: float = 2e-3
-    weight_decay: float = 0.0
-    warmup: float = 0.02  # the share of the run over which the rate rises
-    decay: float = 0.6  # the share at the end over which it falls to zero
-    backbone_rate: float = 1.0  # a factor on the rate of a backbone's weights
-    head_rate: float = 1.0  # and on that of the output layers, which may have new classes
+    """The learning rate at its height."""
+    weight_decay: float = 0.05
+    """On weight matrices alone."""
+    warmup: float = 0.02
+    """The share of the run over which the rate rises."""
+    decay: float = 0.6
+    """The share at its end over which the rate falls to zero."""
+    backbone_rate: float = 1.0
+    """A factor on the backbone's rate."""
+    head_rate: float = 1.0
+    """A factor on the output layers' rate, as they may have new classes."""
     clip: float | None = 5.0
+    """The greatest norm of the gradient."""
+
+    def __post_init__(self) -> None:
+        at_least(0, "optim", self, "lr", "weight_decay", "backbone_rate", "head_rate", "clip")
+        shares("optim", self, "warmup", "decay")
+        if self.name not in ("muon", "adam"):
+            raise OptionError(f"optim.name is {self.name!r}; choose muon or adam")
 
 
 def schedule(progress: float, config: OptimConfig) -> float:
@@ -36,7 +54,7 @@ def has_bf16(device: str) -> bool:
     """Whether the hardware computes in bfloat16. Emulated, it is slower than float32."""
     if device == "cuda":
         return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
@@ -55,7 +73,8 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """Muon (Jordan et al.) for groups with `matrices`, and AdamW for the others.
 
-    torch's own takes no convolution kernels, and iterates in bf16 even where that is emulated.
+    timm's and torch's orthogonalise in bf16 on any hardware. With AVX2 alone, that takes 18 times
+    as long as float32 does. Where bf16 is native, timm's is as fast as this one.
     Updates are scaled to the size of Adam's, so that one learning rate serves both.
     """
 
@@ -107,10 +126,11 @@ class Muon(torch.optim.Optimizer):
 
 def create_optimizer(network: nn.Module, config: OptimConfig) -> torch.optim.Optimizer:
     members: dict[tuple[bool, bool, float], list[Tensor]] = {}
+    heads, backbones = (_declared(network, kind) for kind in ("heads", "backbones"))
     for name, weight in network.named_parameters():
         # Output layers and thin matrices, such as depthwise kernels, do better under Adam.
         is_matrix = weight.ndim > 1 and min(len(weight), weight[0].numel()) > 25
-        is_head, in_backbone = "classifier" in name, "backbone" in name
+        is_head, in_backbone = name.startswith(heads), name.startswith(backbones)
         rate = config.backbone_rate if in_backbone else config.head_rate if is_head else 1.0
         key = is_matrix and not is_head, in_backbone, rate
         if weight.requires_grad:
@@ -122,10 +142,14 @@ def create_optimizer(network: nn.Module, config: OptimConfig) -> torch.optim.Opt
             {"params": weights, "matrices": matrices, "weight_decay": decay}
             | {"lr": config.lr * rate, "rate": rate}
         )
-    kinds: dict[str, Callable[..., torch.optim.Optimizer]] = {
-        "muon": Muon,
-        "adam": torch.optim.AdamW,
-    }
-    if config.name not in kinds:
-        raise OptionError(f"optim.name is {config.name!r}; choose {' or '.join(kinds)}")
-    return kinds[config.name](groups)
+    return Muon(groups) if config.name == "muon" else torch.optim.AdamW(groups)
+
+
+def _declared(module: nn.Module, kind: str) -> tuple[str, ...]:
+    """The prefixes of the parameters' names, in every network that a module holds."""
+    networks = (item for item in module.named_modules() if isinstance(item[1], Network))
+    return tuple(
+        f"{path}.{part}.".lstrip(".")
+        for path, network in networks
+        for part in getattr(network, kind)
+    )

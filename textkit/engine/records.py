@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
-from torch.utils.tensorboard import SummaryWriter
+from lightning.pytorch.loggers import TensorBoardLogger
 from tqdm import tqdm
 
 from textkit.errors import OptionError
 
-BEST, LAST = "best", "last.ckpt"
+BEST, LAST, SAVED_CONFIG = "best", "last.ckpt", "config.yaml"
 _SHARES = ("accuracy", "exact", "precision", "recall", "hmean")
 
 
@@ -45,13 +45,15 @@ def shown(figures: Mapping[str, float], count: int) -> str:
 
 
 class Records:
-    """Figures go to `metrics.csv` and TensorBoard, and progress to standard error."""
+    """Figures go to `metrics.csv` and TensorBoard, and progress to standard error.
+
+    Lightning's `CSVLogger` deletes the table that it finds, which is a resumed run's history.
+    """
 
     def __init__(self, folder: Path, step: int) -> None:
         self._table = folder / "metrics.csv"
-        self._board = SummaryWriter(
-            str(folder / "tensorboard"), purge_step=step + 1 if step else None
-        )
+        purge = step + 1 if step else None
+        self._board = TensorBoardLogger(folder, "tensorboard", "", purge_step=purge)
         self._bar = tqdm(
             total=1.0, disable=None, bar_format="{percentage:3.0f}%|{bar}| {remaining} left, {desc}"
         )
@@ -63,7 +65,7 @@ class Records:
             for name, value in values.items():
                 row = step, f"{seconds:.1f}", f"{group}/{name}", f"{value:.6g}"
                 csv.writer(file, lineterminator="\n").writerow(row)
-                self._board.add_scalar(f"{group}/{name}", value, step)
+        self._board.log_metrics({f"{group}/{name}": value for name, value in values.items()}, step)
 
     def advance(self, progress: float, status: str) -> None:
         self._bar.set_description_str(status, refresh=False)
@@ -74,4 +76,4 @@ class Records:
 
     def close(self) -> None:
         self._bar.close()
-        self._board.close()
+        self._board.experiment.close()

@@ -5,25 +5,24 @@ import pickle
 import signal
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import cv2
 import torch
-from hydra.utils import get_class
 from lightning.fabric.plugins.environments.lightning import LightningEnvironment
-from lightning.pytorch import Trainer
+from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning.pytorch import Callback, Trainer
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 
-from textkit.engine.config import RunConfig, TrainerConfig
-from textkit.engine.loop import CHECKPOINT_FORMAT, Loop, shapes_of
+from textkit.engine.loop import Loop, shapes_of
 from textkit.engine.optim import has_bf16
 from textkit.engine.records import BEST, LAST
+from textkit.engine.schema import RunConfig, TrainerConfig, task_of
 from textkit.errors import OptionError, TrainingError
 from textkit.runtime.runners import available_cores
-from textkit.task import Task
+from textkit.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,8 @@ class Outcome:
 
 def create_task(config: RunConfig) -> Task:
     torch.manual_seed(config.seed)
-    settings = dict(config.plain["task"])
-    task: Task = get_class(settings.pop("_target_"))(
-        config.model, config.data, config.seed, **settings
-    )
+    build: Any = task_of(config.model.family)
+    task: Task = build(config.model, config.task, config.data, config.seed)
     return task
 
 
@@ -49,18 +46,21 @@ def train(config: RunConfig) -> Outcome:
     settings = config.trainer
     torch.set_num_threads(settings.threads or max(1, available_cores() // settings.devices))
     cv2.setNumThreads(0)  # its pictures here are too small to share out
-    saved = _checkpoint_in(config.resume) if config.resume else None
-    checkpoint = config.resume / LAST if config.resume and saved is not None else None
+    run = Path(config.resume or "")
+    saved = _checkpoint_in(run) if config.resume else None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="lightning")
         for name in ("lightning.pytorch", "lightning.fabric"):
             logging.getLogger(name).setLevel(logging.ERROR)
-        trainer = _trainer(settings, config.optim.clip)
-        loop = Loop(_task_for(config, saved), config)
+        trainer, task = _trainer(settings, config.optim.clip), create_task(config)
+        if saved:
+            _check_fit(task, saved, run)
+        loop = Loop(task, config)
         torch.set_flush_denormal(True)  # tiny gradients otherwise slow a CPU many times over
         try:
-            with _stopping_between_steps(loop):
-                trainer.fit(loop, ckpt_path=checkpoint, weights_only=True)
+            trainer.fit(loop, ckpt_path=run / LAST if saved else None, weights_only=True)
+        except SIGTERMException:  # before the first step
+            raise SystemExit(128 + signal.SIGTERM) from None
         finally:
             torch.set_flush_denormal(False)
             loop.close()
@@ -75,23 +75,13 @@ def train(config: RunConfig) -> Outcome:
     )
 
 
-def _task_for(config: RunConfig, saved: dict[str, Any] | None) -> Task:
-    """A name such as vsnet_small may mean another network than it did when a resumed run began."""
-    if not config.resume or saved is None:
-        return create_task(config)
-    if saved["textkit"]["format"] >= CHECKPOINT_FORMAT:
-        task = create_task(config)
-        if shapes_of(task.network.state_dict(prefix="network.")) == shapes_of(saved["state_dict"]):
-            return task
-    task = create_task(replace(config, model=replace(config.model, init=str(config.resume / BEST))))
-    own, stored = shapes_of(dict(task.network.named_parameters("network"))), saved["state_dict"]
-    learning = (name for name, w in task.network.named_parameters("network") if w.requires_grad)
-    if any(name not in stored or stored[name].shape != own[name] for name in learning):
+def _check_fit(task: Task, saved: dict[str, Any], run: Path) -> None:
+    learning = {name: w for name, w in task.network.named_parameters("network") if w.requires_grad}
+    if not shapes_of(learning).items() <= shapes_of(saved["state_dict"]).items():
         raise TrainingError(
-            f"{config.resume}: its network no longer fits its config or its labels, which may have "
-            f"gained a character; start a new run from model.init={config.resume / BEST}"
+            f"{run}: its network no longer fits its config or its labels, which may have "
+            f"gained a character; start a new run from model.init={run / BEST}"
         )
-    return task
 
 
 def _checkpoint_in(folder: Path) -> dict[str, Any] | None:
@@ -105,27 +95,38 @@ def _checkpoint_in(folder: Path) -> dict[str, Any] | None:
         ) from error
 
 
-class _Trainer(Trainer):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        # Lightning's own handler would abandon the step on SIGTERM, with nothing saved.
-        self._signal_connector.register_signal_handlers = lambda: None  # type: ignore[method-assign]
+class _Signals(Callback):
+    """Ctrl-C and SIGTERM let the step finish and save. A second Ctrl-C stops at once.
+
+    This replaces Lightning's handlers, which would abandon the step with nothing saved. Lightning
+    puts the program's own back at the end.
+    """
+
+    def on_train_start(self, trainer: Trainer, loop: Any) -> None:
+        def handle(number: int, _: object) -> None:
+            if loop.stop_signal == number == signal.SIGINT:
+                raise KeyboardInterrupt
+            loop.stop_signal = int(number)
+
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, handle)
+            signal.signal(signal.SIGTERM, handle)
 
 
 def _trainer(settings: TrainerConfig, clip: float | None) -> Trainer:
     accelerator = settings.accelerator
     if accelerator == "auto":
         accelerator = "cuda" if torch.cuda.is_available() else "cpu"
+    precision: Any = _precision(accelerator) if settings.precision == "auto" else settings.precision
     several = settings.devices * settings.num_nodes > 1
     try:
-        return _Trainer(
+        return Trainer(
+            callbacks=[_Signals()],
             accelerator=accelerator,
             devices=settings.devices,
             num_nodes=settings.num_nodes,
             strategy="ddp_find_unused_parameters_true" if several else "auto",
-            precision=_precision(accelerator)
-            if settings.precision == "auto"
-            else settings.precision,
+            precision=precision,
             gradient_clip_val=clip,
             # Under Slurm, Lightning would otherwise insist on a device for each of the job's tasks.
             plugins=None if several else [LightningEnvironment()],
@@ -136,29 +137,10 @@ def _trainer(settings: TrainerConfig, clip: float | None) -> Trainer:
             enable_progress_bar=False,
             enable_model_summary=False,
         )
-    except Exception as error:  # Lightning rejects settings with several unrelated classes
+    except (MisconfigurationException, ValueError, RuntimeError) as error:
         raise OptionError(f"trainer: {str(error).splitlines()[0]}") from error
 
 
 def _precision(accelerator: str) -> str:
     device = "cuda" if accelerator == "gpu" else accelerator
     return "bf16-mixed" if has_bf16(device) else "16-mixed" if device == "cuda" else "32-true"
-
-
-@contextmanager
-def _stopping_between_steps(loop: Loop) -> Iterator[None]:
-    """Ctrl-C and SIGTERM let the step finish and save. A second Ctrl-C stops at once."""
-
-    def handle(number: int, _: object) -> None:
-        if loop.stop_signal == number == signal.SIGINT:
-            raise KeyboardInterrupt
-        loop.stop_signal = int(number)
-
-    in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    previous = {number: signal.signal(number, handle) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

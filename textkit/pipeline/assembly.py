@@ -65,9 +65,12 @@ def _pieces(ribbon: Array, text: str, words: list[Word]) -> list[tuple[Array, st
     (length, height), forward = geometry.size(ribbon), geometry.direction(ribbon)
     spans = [(word.polygon - ribbon[0]) @ forward for word in words]
     counts = np.cumsum([len(word.text) + 1 for word in words])
+    gaps = [float(after.min() - before.max()) for before, after in pairwise(spans)]
+    # Monospaced and justified text has wide spaces throughout, none of which is a gutter.
+    usual = sorted(gaps)[(len(gaps) - 1) // 2] if len(gaps) > 2 else 0
     for index, (before, after) in enumerate(pairwise(spans), 1):
         is_between_runs = _RUN <= counts[index - 1] <= counts[-1] - _RUN
-        if is_between_runs and after.min() - before.max() > _WIDE_GAP * height:
+        if is_between_runs and gaps[index - 1] > max(_WIDE_GAP * height, 1.3 * usual):
             left = geometry.section(ribbon, 0, before.max() / length)
             right = geometry.section(ribbon, after.min() / length, 1)
             first, rest = (

@@ -27,10 +27,9 @@ from textkit.results import Scene
 from textkit.runtime.folder import ModelName
 from textkit.runtime.runners import default_threads
 from textkit.runtime.stage import Stage
-from textkit.sr.rule import Rule
 from textkit.sr.upscaler import Upscaler
 
-AnyStage = TypeVar("AnyStage", bound=Stage)
+AnyStage = TypeVar("AnyStage", bound=Stage[Any])
 AnySource = TypeVar("AnySource", bound=Source)
 
 
@@ -116,7 +115,7 @@ class Reader:
             found = read_boxes(self.recognizer, image, boxes)
         if not self.upscaler:
             return found
-        return sharpened(found, self.upscaler, self.recognizer, Rule(**self.upscaler.spec.decoding))
+        return sharpened(found, self.upscaler, self.recognizer, self.upscaler.spec.decoding)
 
     def __reduce__(self) -> tuple[Any, ...]:
         stages = self.detector, self.recognizer, self.upscaler

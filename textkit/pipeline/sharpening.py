@@ -6,7 +6,7 @@ from dataclasses import replace
 from textkit.pipeline.candidate import ReadLine, is_surer
 from textkit.recognition.recognizer import Recognizer
 from textkit.sr.prior import priors_of
-from textkit.sr.rule import Rule
+from textkit.sr.spec import Rule
 from textkit.sr.upscaler import Upscaler
 
 

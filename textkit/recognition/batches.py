@@ -5,11 +5,10 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from textkit import geometry
 from textkit.charset import ALPHANUMERIC, Charset, fold
 from textkit.data import augment, camera, crops
 from textkit.data.mixing import DataConfig, Mix
@@ -18,9 +17,6 @@ from textkit.data.synth.lines import LineMaker
 from textkit.data.synth.words import WordMaker
 from textkit.images import Array
 from textkit.recognition.prepare import Sizing, aspect
-
-if TYPE_CHECKING:
-    from textkit.sr.upscaler import Upscaler
 
 _SPREAD = 1.4  # the most by which the natural widths in a group differ, if it may be small
 
@@ -58,7 +54,7 @@ class CropBatches:
     smallest: int  # crops in a group; too few would make BatchNorm's statistics noisy
     pooled: int = 1
     far: float = 0.0
-    upscaler: "Upscaler | None" = None
+    sharpen: Callable[[Array], Array] | None = None  # applied to some of the far words
     _waiting: list[Group] = field(default_factory=list)
 
     def __call__(self, rng: Random) -> list[Group]:
@@ -105,10 +101,7 @@ class CropBatches:
 
     def _from_afar(self, sharp: Array, rng: Random, strength: float) -> Array:
         image = camera.barely_legible(sharp, rng, strength)
-        if self.upscaler and rng.random() < 0.3:
-            size = self.upscaler.spec.preprocessing
-            return self.upscaler([geometry.resize(image, size["width"], size["height"])])[0]
-        return image
+        return self.sharpen(image) if self.sharpen and rng.random() < 0.3 else image
 
     def _collate(self, group: list[tuple[float, Sample]]) -> Group:
         widths, samples = zip(*group, strict=True)

@@ -1,8 +1,8 @@
 """Steer a reading by an allowlist, a pattern or a lexicon, without inventing what is not there.
 
 A character may give way to another in two ways. The change is *free* if the network itself had
-doubts, or only the case differs. It is *forced* if the other is merely possible, or looks alike;
-at most a third of a result's characters may be forced.
+doubts, or, but for a pattern, only the case differs. It is *forced* if the other is merely
+possible, or looks alike; at most a third of a result's characters may be forced.
 """
 
 import re
@@ -87,7 +87,8 @@ class Constraints:
         """The best reading that meets every constraint, or an empty one."""
         if not self:
             return decoder.best(prediction)
-        steps, text = _options(prediction, decoder), decoder.text(prediction)
+        any_case = self.lexicon is not None or self.pattern is None
+        steps, text = _options(prediction, decoder, any_case), decoder.text(prediction)
         if self.lexicon is not None:
             found: Iterable[_Choice]
             found = self._exact(steps, text) or self._entries(steps, text, prediction.complete)
@@ -203,12 +204,13 @@ def _number_marks(text: str) -> list[tuple[int, str]]:
     return [(sum(map(str.isdigit, text[: mark.start()])), mark[0]) for mark in marks]
 
 
-def _options(prediction: Prediction, decoder: Decoder) -> list[list[_Choice]]:
+def _options(prediction: Prediction, decoder: Decoder, any_case: bool) -> list[list[_Choice]]:
     """For each character that was read, what it may be: itself first, the least likely last."""
     classes, steps = decoder.charset.classes, []
     rows = prediction.probabilities, decoder.caseless(prediction.probabilities)
     for read, exact, chances in zip(decoder.text(prediction), *rows, strict=True):
-        likely = np.flatnonzero(chances[1:] >= min(_POSSIBLE, chances[1:].max())) + 1
+        rivals = (chances if any_case else exact)[1:]
+        likely = np.flatnonzero(rivals >= min(_POSSIBLE, rivals.max())) + 1
         chars = read + decoder.charset.decode(likely[np.argsort(-exact[likely], kind="stable")])
         twins = (twin for char in chars for twin in char + HOMOGLYPHS.get(char, ""))
         chars = "".join(twin for twin in dict.fromkeys(twins) if twin in classes)

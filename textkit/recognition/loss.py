@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from textkit.backbones.layers import mean_where
+from textkit.recognition.network import RecognitionNetwork
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,52 @@ class Caseless:
 
 
 CASED = Caseless()
+
+
+@dataclass(frozen=True)
+class LossWeights:
+    """The weights of VSNet's loss. A network with one head has a weight of 1."""
+
+    visual: float = 1.0
+    """On the visual branch's reading."""
+    semantic: float = 0.5
+    """On the semantic branch's reading."""
+    fused: float = 1.0
+    """On the reading of the two together."""
+    ctc: float = 2.0
+    """On the CTC head's reading."""
+    guidance: float = 0.1
+    """On each branch's attention, against the CTC head's alignment."""
+
+
+def losses(
+    network: RecognitionNetwork,
+    images: Tensor,
+    targets: Tensor,
+    weights: LossWeights,
+    caseless: Caseless = CASED,
+) -> dict[str, Tensor]:
+    """The weighted parts of the loss."""
+    steps = targets[:, : network.max_length + 1]
+    heads, parts = network.training_heads(images, lengths_of(steps), steps.shape[1]), {}
+    for name, logits in heads.steps.items():
+        parts[name] = getattr(weights, name, 1) * character_loss(caseless(logits), steps)
+    if heads.frames is not None:
+        frames = caseless(heads.frames)
+        parts["ctc"] = (weights.ctc if network.decoding == "eos" else 1) * ctc_loss(frames, targets)
+        places = alignment(frames, targets)[:, : steps.shape[1]] if heads.attention else frames
+        for name, attention in heads.attention.items():
+            parts[f"{name}_guidance"] = weights.guidance * guidance_loss(attention, places, steps)
+    if heads.mask is not None and heads.hidden is not None:
+        parts["mask"] = mask_loss(heads.mask, next(iter(heads.attention.values())), heads.hidden)
+    return parts
+
+
+def mask_loss(logits: Tensor, attention: Tensor, hidden: Tensor) -> Tensor:
+    """A character's mask should be 1 at the peak of its attention, and in the cells round it."""
+    own = attention.detach()[torch.arange(len(hidden), device=hidden.device), hidden]
+    peaked = (own / own.amax(1, keepdim=True)).reshape(logits.shape)
+    return F.binary_cross_entropy_with_logits(logits, F.max_pool2d(peaked, 3, 1, 1))
 
 
 def lengths_of(targets: Tensor) -> Tensor:

@@ -1,11 +1,22 @@
 """What every recognition network has in common."""
 
+from dataclasses import dataclass, field
 from typing import Literal
 
 from torch import Tensor
 
-from textkit.recognition.loss import CASED, Caseless, character_loss, ctc_loss
 from textkit.runtime.network import Network
+
+
+@dataclass(frozen=True)
+class Heads:
+    """What a network gives in training, from each head that it has."""
+
+    frames: Tensor | None = None  # (B, N, classes) CTC logits
+    steps: dict[str, Tensor] = field(default_factory=dict)  # (B, T, classes) logits, by branch
+    attention: dict[str, Tensor] = field(default_factory=dict)  # (B, T, N), by branch
+    mask: Tensor | None = None  # (B, 1, rows, columns) logits that a cell shows
+    hidden: Tensor | None = None  # this (B,) character
 
 
 class RecognitionNetwork(Network):
@@ -20,11 +31,7 @@ class RecognitionNetwork(Network):
     max_length: int = 25
     reads_lines = False  # whether "frames" reads any length, where "logits" is for short crops
 
-    def losses(
-        self, images: Tensor, targets: Tensor, caseless: Caseless = CASED
-    ) -> dict[str, Tensor]:
-        """The weighted parts of the loss. `targets` is (B, longest + 1) classes, padded with 0."""
-        logits = caseless(self(images)["logits"])
-        if self.decoding == "ctc":
-            return {"ctc": ctc_loss(logits, targets)}
-        return {"characters": character_loss(logits, targets)}
+    def training_heads(self, images: Tensor, lengths: Tensor, steps: int) -> Heads:
+        """`lengths` is the (B,) labels' lengths, and `steps` one more than the longest."""
+        logits = self(images)["logits"]
+        return Heads(logits) if self.decoding == "ctc" else Heads(steps={"characters": logits})

@@ -17,14 +17,14 @@ def aspect(crop: Array) -> float:
 
 @dataclass(frozen=True)
 class Sizing:
-    """A crop is stretched to `height` and to one of `widths`, so short words cost less.
+    """A crop is resized to one height and one of a few widths, so that short words cost less."""
 
-    With `stretch`, a line keeps that share of its own width, however long it is.
-    """
-
-    height: int
-    widths: Sequence[int]
+    height: int = 32
+    """In pixels."""
+    widths: tuple[int, ...] = (64, 80, 96, 112, 128, 160, 192, 224, 256)
+    """In pixels."""
     stretch: float = 0.0
+    """A longer line keeps this share of its own width. Set for a network that reads lines."""
 
     def ideal_width(self, ratio: float) -> float:
         # Squat crops get more than their share: they hold curved words, or two rows.

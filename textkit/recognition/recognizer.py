@@ -15,11 +15,10 @@ from textkit.recognition import decode
 from textkit.recognition.constraints import Constraints
 from textkit.recognition.decode import Decoder, Prediction
 from textkit.recognition.homoglyphs import in_alphabets
-from textkit.recognition.prepare import WORD_WIDTH, Sizing, aspect
+from textkit.recognition.prepare import WORD_WIDTH, aspect
+from textkit.recognition.spec import RecognitionSpec
 from textkit.recognition.spelling import Speller
-from textkit.registry import register
 from textkit.results import Reading
-from textkit.runtime.folder import ModelSpec
 from textkit.runtime.runners import Runner, run_by_shape
 from textkit.runtime.stage import Stage
 
@@ -31,19 +30,20 @@ _FULL = 0.8  # as is one whose reading takes this share of the network's steps
 _DOUBTFUL = 0.03, 0.75  # below these chances a crop is hardly text, and above them hardly wrong
 
 
-@register("stage", "recognition")
-class Recognizer(Stage):
-    family, shipped = "recognition", "vsnet_small"
+class Recognizer(Stage[RecognitionSpec]):
+    """Reads crops of words and lines. Get one from `Recognizer.load()`."""
 
-    def __init__(self, spec: ModelSpec, runner: Runner) -> None:
+    spec_type, shipped = RecognitionSpec, "vsnet_small"
+
+    def __init__(self, spec: RecognitionSpec, runner: Runner) -> None:
         super().__init__(spec, runner)
-        self.sizing = Sizing(**spec.preprocessing)
+        self.sizing = spec.preprocessing
         self.reads_lines = bool(self.sizing.stretch)
-        self.decoder = Decoder(Charset(spec.charset), spec.decoding.get("calibration", (1, 0, 1)))
+        self.decoder = Decoder(Charset(spec.charset), spec.decoding.calibration)
         self.hints: tuple[str, ...] = ()
-        self.speller = Speller(self.decoder.charset, spec.decoding.get("languages", ()))
-        self._by_ctc = spec.decoding["end"] == "ctc"
-        self._max_length = spec.decoding.get("max_length", 25)
+        self.speller = Speller(self.decoder.charset, spec.decoding.languages)
+        self._by_ctc = spec.decoding.end == "ctc"
+        self._max_length = spec.decoding.max_length
 
     def __call__(
         self,
@@ -69,9 +69,7 @@ class Recognizer(Stage):
                 raise OptionError(f"no language {code!r} to expect; there are: {known}")
         hinted = object.__new__(type(self))  # a copy would load the model again
         vars(hinted).update(vars(self), hints=hints)
-        hinted.speller = Speller(
-            self.decoder.charset, self.spec.decoding.get("languages", ()), hints
-        )
+        hinted.speller = Speller(self.decoder.charset, self.spec.decoding.languages, hints)
         return hinted
 
     def in_alphabets(self, lines: Sequence[str]) -> list[str]:

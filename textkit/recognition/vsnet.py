@@ -1,10 +1,12 @@
-"""VSNet: parallel visual attention, a masked semantic module, and gated fusion of the two."""
+"""VSNet: parallel visual attention, a masked semantic module, and gated fusion of the two.
+
+Tong, Dong and Hu, "Joint Inference of Visual Attention and Semantic Perception for Scene Text
+Recognition". docs/vsnet.md says where this departs from it.
+"""
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from textkit.backbones.layers import (
@@ -18,7 +20,6 @@ from textkit.backbones.layers import (
 from textkit.backbones.pyramid import create_backbone
 from textkit.charset import LATIN
 from textkit.errors import OptionError
-from textkit.recognition import loss
 from textkit.recognition.branches import (
     CODE,
     CharacterMask,
@@ -26,11 +27,10 @@ from textkit.recognition.branches import (
     VisualAttention,
     index_code,
 )
-from textkit.recognition.network import RecognitionNetwork
+from textkit.recognition.network import Heads, RecognitionNetwork
 from textkit.recognition.prepare import WORD_WIDTH
-from textkit.registry import lookup, register
+from textkit.registry import Architecture, lookup, register
 
-LOSS_WEIGHTS = {"visual": 1.0, "semantic": 0.5, "fused": 1.0}
 _CODED_COLUMNS = 40  # of a line; those beyond share one position code, so any length will do
 _SLOPES = 0.2, 0.05  # by how much a column of distance lowers the first and the last head's scores
 
@@ -56,12 +56,12 @@ class VSNetConfig:
     semantic: bool = True
     masking: float = 0.5  # the share of training words that have a character masked
     fusion: str = "gated"
-    counting: bool = False  # see `Counter`
+    counting: bool = False  # see `CTCHead`
     reach: int = 0  # the columns each way that a cell attends to, for lines; 0 is all, for words
 
 
-class Counter(nn.Module):
-    """Tells each cell how many characters have begun up to it, by a CTC head on the cells.
+class CTCHead(nn.Module):
+    """Reads the cells by CTC, and tells each how many characters have begun up to it.
 
     This is not in the paper. Parallel attention needs millions of words to learn to count;
     CTC learns it from thousands.
@@ -129,18 +129,24 @@ class Encoder(nn.Module):
 
 
 class VSNet(RecognitionNetwork):
+    backbones = ("encoder.backbone",)
+    heads = (
+        "counter.classifier",
+        "classifiers.visual",
+        "classifiers.semantic",
+        "classifiers.fused",
+    )
+
     def __init__(self, config: VSNetConfig) -> None:
         super().__init__()
         if not config.visual and not config.semantic:
             raise OptionError("VSNet needs its visual branch, its semantic branch, or both")
-        if config.reach and not config.counting:
-            raise OptionError("VSNet reads lines with its CTC head, so `reach` needs `counting`")
         self.config = config
         self.max_length = config.max_length
-        self.reads_lines = bool(config.reach)
+        self.reads_lines = bool(config.reach) and config.counting  # only the CTC head reads lines
         channels, heads, width = config.channels, config.heads, config.attention_width
         self.encoder = Encoder(config)
-        self.counter = Counter(channels, config.classes) if config.counting else None
+        self.counter = CTCHead(channels, config.classes) if config.counting else None
         self.visual = self.semantic = self.mask = self.fusion = None
         self.classifiers = nn.ModuleDict()
         if config.visual:
@@ -176,46 +182,21 @@ class VSNet(RecognitionNetwork):
         features, _ = self._read(self._encode(images)[0], indexes)
         return {name: self.classifiers[name](value) for name, value in features.items()}
 
-    def losses(
-        self, images: Tensor, targets: Tensor, caseless: loss.Caseless = loss.CASED
-    ) -> dict[str, Tensor]:
+    def training_heads(self, images: Tensor, lengths: Tensor, steps: int) -> Heads:
         cells, frames = self._encode(images)
-        if frames is None:
-            return self._branch_losses(cells, targets, caseless)
-        frames = caseless(frames)
-        parts = {"ctc": 2 * loss.ctc_loss(frames, targets)}
         if self.reads_lines and images.shape[3] > WORD_WIDTH:
-            return parts
-        places = loss.alignment(frames, targets)[:, : self.max_length + 1]
-        targets = targets[:, : self.max_length + 1]
-        return parts | self._branch_losses(cells, targets, caseless, places)
-
-    def _branch_losses(
-        self, cells: Tensor, targets: Tensor, caseless: loss.Caseless, places: Tensor | None = None
-    ) -> dict[str, Tensor]:
-        """`places` is CTC's (B, T, N) alignment, which guides the attention."""
-        indexes = torch.arange(targets.shape[1], device=cells.device)
-        mask = None
+            return Heads(frames)
+        mask = mask_logits = hidden = None
         if self.mask:
-            lengths = loss.lengths_of(targets)
-            hidden = (torch.rand(len(targets), device=cells.device) * lengths).long()
+            hidden = (torch.rand(len(lengths), device=cells.device) * lengths).long()
             mask_logits = self.mask(to_cells(cells).detach(), hidden)
-            chosen = torch.rand(len(targets), device=cells.device) < self.config.masking
+            chosen = torch.rand(len(lengths), device=cells.device) < self.config.masking
             # Detached, or the reading losses would teach the mask to hide nothing.
             mask = mask_logits.detach().sigmoid() * (chosen & (lengths > 1))[:, None]
-        features, attention = self._read(cells, indexes, mask)
-        parts = {}
-        for name, value in features.items():
-            logits = caseless(self.classifiers[name](value))
-            parts[name] = LOSS_WEIGHTS[name] * loss.character_loss(logits, targets)
-        if self.mask:
-            words = torch.arange(len(targets), device=cells.device)
-            seen = _spread(next(iter(attention.values())).detach()[words, hidden], cells.shape[2])
-            parts["mask"] = F.binary_cross_entropy_with_logits(mask_logits, seen)
-        if places is not None:
-            for name, weights in attention.items():
-                parts[f"{name}_guidance"] = 0.1 * loss.guidance_loss(weights, places, targets)
-        return parts
+            mask_logits = to_map(mask_logits[..., None], cells.shape[2])
+        features, attention = self._read(cells, torch.arange(steps, device=cells.device), mask)
+        logits = {name: self.classifiers[name](value) for name, value in features.items()}
+        return Heads(frames, logits, attention, mask_logits, hidden)
 
     def _encode(self, images: Tensor) -> tuple[Tensor, Tensor | None]:
         """The (B, C, rows, columns) map V_h, and the CTC head's (B, N, classes) logits."""
@@ -240,37 +221,27 @@ class VSNet(RecognitionNetwork):
         return features, attention
 
 
-def _spread(attention: Tensor, rows: int) -> Tensor:
-    """A character's (B, N) attention as a mask: 1 at its peak and in the cells round it."""
-    peaked = attention / attention.amax(1, keepdim=True)
-    return F.max_pool2d(to_map(peaked[..., None], rows), 3, 1, 1).flatten(1)
+class SmallVSNet(VSNet):
+    int8_scope = "encoder.backbone"
 
 
-@register("recognition", "vsnet_base")
-def vsnet_base(**arguments: Any) -> VSNet:
-    return VSNet(VSNetConfig(**arguments))
-
-
-@register("recognition", "vsnet_small")
-def vsnet_small(**arguments: Any) -> VSNet:
-    small: dict[str, Any] = {
-        "classes": len(LATIN) + 1,
-        "backbone": "columns12",
-        "levels": 1,
-        "encoder_channels": 256,
-        "encoder_layers": 5,
-        "heads": 4,
-        "expansion": 2,
-        "unfold": 2,
-        "channels": 128,
-        "unet_width": 32,
-        "unet_depth": 2,
-        "decoder_layers": 1,
-        "mask_layers": 0,
-        "attention_width": 32,
-        "counting": True,
-        "reach": 32 if arguments.get("counting", True) else 0,
-    }
-    network = VSNet(VSNetConfig(**(small | arguments)))
-    network.int8_scope = "encoder.backbone"
-    return network
+_SMALL = VSNetConfig(
+    classes=len(LATIN) + 1,
+    backbone="columns12",
+    levels=1,
+    encoder_channels=256,
+    encoder_layers=5,
+    heads=4,
+    expansion=2,
+    unfold=2,
+    channels=128,
+    unet_width=32,
+    unet_depth=2,
+    decoder_layers=1,
+    mask_layers=0,
+    attention_width=32,
+    counting=True,
+    reach=32,
+)
+register("recognition", "vsnet_base")(Architecture(VSNet, VSNetConfig()))
+register("recognition", "vsnet_small")(Architecture(SmallVSNet, _SMALL))

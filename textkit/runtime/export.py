@@ -11,9 +11,9 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from textkit.images import Array
-from textkit.runtime.folder import ModelSpec
 from textkit.runtime.network import Network, from_pixels
 from textkit.runtime.quantize import quantized
+from textkit.runtime.spec import ModelSpec
 
 
 class _FromPixels(nn.Module):
@@ -30,7 +30,7 @@ def to_onnx(
 ) -> bytes:
     """The graph's input "images" is (batch, height, width, 3) RGB uint8.
 
-    Given batches of typical images as `samples`, it computes in int8 if that is true to them.
+    Given batches of typical images as `samples`, the parts that the network allows compute in int8.
     """
     examples = network.examples()
     with torch.no_grad():
@@ -55,7 +55,7 @@ def to_onnx(
         )
     model = onnx.load_from_string(file.getvalue())
     if samples and network.int8_scope is not None:
-        model = quantized(model, samples, network.int8_scope) or model
+        model = quantized(model, samples, network.int8_scope, network.heads)
     _store_as_half(model.graph)
     helper.set_model_props(model, {"config": spec.to_json(), "weights_sha256": weights_hash})
     return bytes(model.SerializeToString())

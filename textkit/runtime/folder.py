@@ -1,40 +1,17 @@
-"""Find a model folder, and read and write what it says about itself. Needs no torch."""
+"""Find a model folder, and write its files safely."""
 
 import hashlib
-import json
 import os
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from textkit.errors import ModelError
 
 ModelName: TypeAlias = str | os.PathLike[str]
 
-FORMAT = 2
-# Format 1 knew words alone, and so lacks these arguments.
-_FOR_WORDS: dict[str, dict[str, Any]] = {
-    "vsnet_small": {"reach": 0},
-    "dca_east_small": {"lines": False},
-}
 CONFIG, WEIGHTS, GRAPH = "config.json", "model.safetensors", "model.onnx"
 SHIPPED = Path(__file__).parent.parent / "pretrained"
 _HUB = "hf-hub:"
-
-
-@dataclass(frozen=True)
-class ModelSpec:
-    """The contents of `config.json`."""
-
-    family: str
-    architecture: str
-    arguments: dict[str, Any] = field(default_factory=dict)
-    charset: str = ""
-    preprocessing: dict[str, Any] = field(default_factory=dict)
-    decoding: dict[str, Any] = field(default_factory=dict)
-
-    def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=2, ensure_ascii=False) + "\n"
 
 
 def shipped_names() -> list[str]:
@@ -49,7 +26,12 @@ def locate(name: ModelName) -> Path:
     if isinstance(name, str) and name in shipped_names():
         return SHIPPED / name
     if isinstance(name, str) and name.startswith(_HUB):
-        from huggingface_hub import snapshot_download
+        try:
+            from huggingface_hub import snapshot_download
+        except ModuleNotFoundError:
+            raise ModelError(
+                f'{name}: needs the hub\'s client: pip install "textkit-ocr[hub]"'
+            ) from None
 
         wanted = [f"*{file}" for file in (CONFIG, WEIGHTS, GRAPH)]
         repository, _, revision = name.removeprefix(_HUB).partition("@")
@@ -64,26 +46,6 @@ def locate(name: ModelName) -> Path:
         shipped = ", ".join(shipped_names())
         raise ModelError(f"{name}: no such model folder; the shipped models are {shipped}")
     return folder
-
-
-def read_spec(folder: Path, family: str | None = None) -> ModelSpec:
-    if not (folder / CONFIG).is_file():
-        hint = f"; did you mean {folder / 'best'}?" if (folder / "best").is_dir() else ""
-        raise ModelError(f"{folder}: not a model folder, as it has no {CONFIG}{hint}")
-    try:
-        fields = json.loads((folder / CONFIG).read_bytes())
-        if (version := fields.pop("format")) > FORMAT:
-            raise ModelError(
-                f"{folder}: has format {version}, and this textkit reads up to {FORMAT}; upgrade it"
-            )
-        spec = ModelSpec(**fields)
-        if version == 1:
-            spec.arguments.update(_FOR_WORDS.get(spec.architecture, {}))
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise ModelError(f"{folder / CONFIG}: damaged ({error!r})") from error
-    if family and spec.family != family:
-        raise ModelError(f"{folder}: holds a {spec.family} model, where a {family} model is needed")
-    return spec
 
 
 def weights_hash(folder: Path) -> str:

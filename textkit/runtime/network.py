@@ -13,6 +13,9 @@ class Network(nn.Module):
     example_size: tuple[int, int] = (32, 128)  # height and width to trace the graph at
     free_sides: tuple[str, ...] = ("width",)  # the sides that may differ from the example's
     int8_scope: str | None = None  # the convolutional part that may run in int8; "" for the whole
+    # The paths of the submodules that `optim.backbone_rate` and `optim.head_rate` apply to.
+    backbones: tuple[str, ...] = ("backbone",)
+    heads: tuple[str, ...] = ("classifier",)
 
     def example_extras(self, batch: int) -> dict[str, Array]:
         """Examples of the inputs after the images, by name."""

@@ -1,5 +1,6 @@
 """A graph in 8-bit integers, which a CPU runs about twice as fast."""
 
+import logging
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,17 +10,17 @@ import numpy as np
 import onnx
 
 from textkit.images import Array
-from textkit.runtime.runners import import_onnxruntime, open_session
+from textkit.runtime.onnx_runner import import_onnxruntime, open_session
 
 _TOLERANCE = 0.2  # on an output's error, as a share of its spread
 
 
 def quantized(
-    model: onnx.ModelProto, samples: Sequence[Array], scope: str
-) -> onnx.ModelProto | None:
-    """The graph with ranges fitted to batches of images, or None if it is not faithful on them.
+    model: onnx.ModelProto, samples: Sequence[Array], scope: str, heads: Sequence[str]
+) -> onnx.ModelProto:
+    """The graph with ranges fitted to batches of images; or as it is, if int8 would spoil it.
 
-    Linear layers become int8, and so does all within the module whose path starts with `scope`.
+    Linear layers but the `heads` become int8, and so does all within the module at `scope`.
     """
     import_onnxruntime()
     from onnxruntime import quantization
@@ -32,10 +33,13 @@ def quantized(
     first = next(node for node in source.graph.node if node.op_type == "Conv")
     stem = [first.name, *(node.name for node in source.graph.node if first.output[0] in node.input)]
     within = f"/network/{scope.replace('.', '/')}"
+    # A node is named after the modules that called it, and a container calls none.
+    outputs = tuple(f"/{head.rpartition('.')[2]}/MatMul" for head in heads)
     outside = [
         node.name
         for node in source.graph.node
-        if not node.name.startswith(within) and (node.op_type != "MatMul" or "classif" in node.name)
+        if not node.name.startswith(within)
+        and (node.op_type != "MatMul" or node.name.endswith(outputs))
     ]
     feed = ({"images": images} for images in samples)
     with tempfile.TemporaryDirectory() as folder:
@@ -61,7 +65,14 @@ def quantized(
         if node.output[0] not in used:
             result.graph.node.remove(node)
     pairs = zip(*(_outputs(g, samples) for g in (exact, result.SerializeToString())), strict=True)
-    return result if all((a - b).std() <= _TOLERANCE * a.std() for a, b in pairs) else None
+    if (error := max((a - b).std() / (a.std() + 1e-9) for a, b in pairs)) <= _TOLERANCE:
+        return result
+    logging.getLogger("textkit").warning(
+        "int8 would move this model's outputs by %.0f%% of their spread, so its graph is saved "
+        "in float32, which is slower",
+        100 * error,
+    )
+    return model
 
 
 def _unshare_weights(graph: onnx.GraphProto) -> None:

@@ -1,18 +1,26 @@
 """What `Detector`, `Upscaler` and `Recognizer` share: loading, and travelling between processes."""
 
+import json
+import logging
+from numbers import Integral
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from textkit.errors import ModelError
-from textkit.runtime.folder import CONFIG, SHIPPED, ModelName, ModelSpec, locate, read_spec
-from textkit.runtime.runners import Runner, open_runner
+from textkit.errors import ModelError, OptionError
+from textkit.extras import training_extra
+from textkit.runtime.folder import CONFIG, GRAPH, SHIPPED, ModelName, locate, weights_hash
+from textkit.runtime.onnx_runner import OnnxRunner
+from textkit.runtime.runners import Runner, default_threads
+from textkit.runtime.spec import ModelSpec
+
+Spec = TypeVar("Spec", bound=ModelSpec)
 
 
-class Stage:
-    family: ClassVar[str]
+class Stage(Generic[Spec]):
+    spec_type: ClassVar[type[Any]]
     shipped: ClassVar[str]
 
-    def __init__(self, spec: ModelSpec, runner: Runner) -> None:
+    def __init__(self, spec: Spec, runner: Runner) -> None:
         self.spec = spec
         self.runner = runner
         self.folder: Path | None = None
@@ -23,14 +31,21 @@ class Stage:
     def load(
         cls, name: ModelName | None = None, device: str = "cpu", threads: int | None = None
     ) -> Self:
-        """Load a shipped name, a folder, or "hf-hub:owner/repo"; by default the shipped model."""
+        """Load a model.
+
+        Args:
+            name: A shipped name, a folder, or "hf-hub:owner/repo"; by default the shipped model.
+            device: "cpu", or a torch device such as "cuda", which needs the `train` extra.
+            threads: CPU threads; by default the cores that the process may use, up to 8.
+        """
+        if threads is not None and (not isinstance(threads, Integral) or threads < 1):
+            raise OptionError(f"threads must be a whole number, 1 or more, not {threads!r}")
         folder = locate(name or cls.shipped)
-        spec = read_spec(folder, cls.family)
-        runner = open_runner(folder, device, threads)
-        try:
-            stage = cls(spec, runner)
-        except (KeyError, TypeError) as error:
-            raise ModelError(f"{folder / CONFIG}: damaged ({error!r})") from error
+        spec = cls.spec_type.read(folder)
+        if device == "cpu":
+            stage = cls(spec, _graph_runner(folder, spec, threads or default_threads()))
+        else:
+            stage = cls(spec, _device_runner(folder, spec, device))
         stage.folder, stage._placement = folder, (device, threads)
         is_path = folder == Path(name or "").expanduser().absolute()
         stage._name = cls.shipped if stage.is_shipped else folder if is_path else name
@@ -50,3 +65,32 @@ class Stage:
         if self.folder is None:
             return type(self), (self.spec, self.runner)
         return self.load, (self._name, *self._placement)
+
+
+def _device_runner(folder: Path, spec: ModelSpec, device: str) -> Runner:
+    with training_extra(f"device {device!r}"):
+        from textkit.runtime.torch_runner import on_device
+        from textkit.runtime.weights import load_network
+    return on_device(load_network(folder, spec), device)
+
+
+def _graph_runner(folder: Path, spec: ModelSpec, threads: int) -> Runner:
+    graph, stamp, runner = folder / GRAPH, weights_hash(folder), None
+    remedy = f"run: textkit export {folder} {graph}"
+    if graph.exists():
+        content = graph.read_bytes()
+        try:
+            runner = OnnxRunner(content, threads)
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise ModelError(f"{graph}: cannot be loaded ({error}); {remedy}") from error
+    if runner is None or runner.metadata.get("weights_sha256") != stamp:
+        with training_extra(f"{graph} is not made from these weights, and making it"):
+            from textkit.runtime.weights import graph_of
+        runner = OnnxRunner(graph_of(folder, spec), threads)
+        logging.getLogger("textkit").warning(
+            "%s is not made from these weights, so it was rebuilt in memory; to load faster, %s",
+            *(graph, remedy),
+        )
+    if json.loads(runner.metadata["config"])["charset"] != spec.charset:
+        raise ModelError(f"{folder / CONFIG}: its characters are not those of its weights")
+    return runner

@@ -1,10 +1,10 @@
 """Networks to and from model folders."""
 
 import logging
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, field, is_dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import safetensors.torch
 import torch
@@ -12,47 +12,14 @@ from safetensors import SafetensorError
 
 from textkit.errors import ModelError, OptionError
 from textkit.images import Array
-from textkit.registry import create_model, entries, family_of
+from textkit.registry import create_model, entries
 from textkit.runtime import folder as files
 from textkit.runtime.export import to_onnx
-from textkit.runtime.folder import ModelSpec
 from textkit.runtime.network import Network
+from textkit.runtime.spec import ModelSpec
 
 Kind = TypeVar("Kind", bound=Network)
 _LOG = logging.getLogger("textkit")
-
-
-@dataclass(frozen=True)
-class ModelConfig:
-    """The `model` section of a training config."""
-
-    family: str
-    architecture: str | None = None
-    init: str | None = None
-    arguments: dict[str, Any] = field(default_factory=dict)
-    charset: str = ""
-    grow_charset: bool = True
-    preprocessing: dict[str, Any] = field(default_factory=dict)
-    decoding: dict[str, Any] = field(default_factory=dict)
-
-    def spec(self) -> ModelSpec:
-        """What to train. With `init`, that folder's settings stand where no others are given."""
-        if self.init:
-            start = files.read_spec(files.locate(self.init), self.family)
-            if self.architecture not in (None, start.architecture):
-                raise OptionError(f"{self.init} is a {start.architecture}, not {self.architecture}")
-            arguments, decoding = start.arguments | self.arguments, start.decoding | self.decoding
-            return replace(start, arguments=arguments, decoding=decoding)
-        if not self.architecture:
-            raise OptionError("give model.architecture, or model.init to start from a saved model")
-        if (family := family_of(self.architecture)) != self.family:
-            raise OptionError(f"{self.architecture} is a {family} model; add model={family}")
-        settings = self.arguments, self.charset, self.preprocessing, self.decoding
-        return ModelSpec(self.family, self.architecture, *settings)
-
-    def check_decoding(self, known: Collection[str]) -> None:
-        for key in self.decoding.keys() - set(known):
-            raise OptionError(f"no option model.decoding.{key}; there are: {', '.join(known)}")
 
 
 def build(spec: ModelSpec) -> Network:
@@ -63,8 +30,8 @@ def build(spec: ModelSpec) -> Network:
     return network.to(memory_format=torch.channels_last)
 
 
-def load_network(folder: Path) -> Network:
-    network = build(files.read_spec(folder))
+def load_network(folder: Path, spec: ModelSpec) -> Network:
+    network = build(spec)
     try:
         network.load_state_dict(_read_weights(folder))
     except RuntimeError as error:
@@ -72,7 +39,7 @@ def load_network(folder: Path) -> Network:
     return network.eval()
 
 
-def start_network(spec: ModelSpec, init: str | None, kind: type[Kind]) -> Kind:
+def start_network(spec: ModelSpec, init: Path | None, kind: type[Kind]) -> Kind:
     """A network to train, with the weights of `init` wherever it has them.
 
     Classes beyond the saved ones start out improbable, so the network reads as it did.
@@ -86,7 +53,7 @@ def start_network(spec: ModelSpec, init: str | None, kind: type[Kind]) -> Kind:
     if is_timms and not init and not spec.arguments.get("pretrained"):
         hint = "; model.arguments.pretrained=true downloads its weights"
         _LOG.warning("the backbone starts untrained%s", hint * (spec.family == "detection"))
-    saved = _read_weights(files.locate(init)) if init else {}
+    saved = _read_weights(init) if init else {}
     if init and (new := network.state_dict().keys() - saved.keys()):
         parts = ", ".join(sorted({".".join(name.split(".")[:2]) for name in new}))
         _LOG.warning("%s has no weights for %s, which start untrained", init, parts)
@@ -109,9 +76,6 @@ def save_model(
 
     `samples` are batches of images to calibrate an int8 graph on.
     """
-    if is_dataclass(config := getattr(network, "config", None)) and not isinstance(config, type):
-        # With every argument written out, a later change of defaults cannot alter this model.
-        spec = replace(spec, arguments=asdict(config))
     if "pretrained" in spec.arguments:
         spec = replace(spec, arguments=spec.arguments | {"pretrained": False})
     weights = {
@@ -122,14 +86,14 @@ def save_model(
     folder.mkdir(parents=True, exist_ok=True)
     files.replace_file(folder / files.WEIGHTS, safetensors.torch.save(weights))
     files.replace_file(folder / files.CONFIG, spec.to_json().encode())
-    files.replace_file(folder / files.GRAPH, graph_of(folder, samples))
+    files.replace_file(folder / files.GRAPH, graph_of(folder, spec, samples))
 
 
-def graph_of(folder: Path, samples: Sequence[Array] = ()) -> bytes:
+def graph_of(folder: Path, spec: ModelSpec, samples: Sequence[Array] = ()) -> bytes:
     """A model folder's network as ONNX, stamped with the hash of its weights."""
     with torch.random.fork_rng([]):
-        network = load_network(folder)
-    return to_onnx(network, files.read_spec(folder), files.weights_hash(folder), samples)
+        network = load_network(folder, spec)
+    return to_onnx(network, spec, files.weights_hash(folder), samples)
 
 
 def _read_weights(folder: Path) -> dict[str, torch.Tensor]:

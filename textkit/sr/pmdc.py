@@ -1,4 +1,7 @@
-"""PMDC: super-resolution guided by what a crop looks like, what it says, and where."""
+"""PMDC: super-resolution guided by what a crop looks like, what it says, and where.
+
+Huang et al., doi:10.12263/DZXB.20240090. docs/pmdc.md says where this departs from it.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +22,7 @@ from textkit.backbones.layers import (
     to_map,
 )
 from textkit.errors import OptionError
-from textkit.registry import register
+from textkit.registry import Architecture, register
 from textkit.sr.network import UpscalingNetwork, bicubic
 from textkit.sr.prior import CLASSES
 from textkit.sr.tsrn import Reconstruction
@@ -172,19 +175,6 @@ class PMDC(UpscalingNetwork):
         return {"sharp": bicubic(images) + detail} | outputs
 
 
-@register("sr", "pmdc_base")
-def pmdc_base(**arguments: Any) -> PMDC:
-    return PMDC(PMDCConfig(**arguments))
-
-
-@register("sr", "pmdc_small")
-def pmdc_small(**arguments: Any) -> PMDC:
-    small = {
-        "channels": 32,
-        "heads": 2,
-        "visual_blocks": 1,
-        "blocks": 5,
-        "stride": 2,
-        "local": True,
-    }
-    return pmdc_base(**(small | arguments))
+_SMALL = PMDCConfig(channels=32, heads=2, visual_blocks=1, stride=2, local=True)
+register("sr", "pmdc_base")(Architecture(PMDC, PMDCConfig()))
+register("sr", "pmdc_small")(Architecture(PMDC, _SMALL))

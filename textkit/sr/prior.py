@@ -2,30 +2,19 @@
 
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from textkit.charset import ALPHANUMERIC, Charset, fold
 from textkit.images import Array
-from textkit.registry import lookup
-
-if TYPE_CHECKING:
-    from textkit.recognition.decode import Prediction
-    from textkit.recognition.recognizer import Recognizer
+from textkit.recognition.decode import Prediction
+from textkit.recognition.recognizer import Recognizer
 
 CLASSES = len(ALPHANUMERIC) + 1
 
 
-def load_recognizer(folder: Path, device: str = "cpu", threads: int | None = 1) -> "Recognizer":
-    stage: Any = lookup("stage", "recognition")
-    return stage.load(folder, device, threads)  # type: ignore[no-any-return]
-
-
-def priors_of(
-    readings: Iterable["Prediction"], recognizer: "Recognizer", steps: int
-) -> list[Array]:
+def priors_of(readings: Iterable[Prediction], recognizer: Recognizer, steps: int) -> list[Array]:
     """From finished readings: given a raw one, PMDC would draw slips that known words settle."""
     characters = recognizer.spec.charset
     return [as_prior(item.probabilities, item.places, characters, steps) for item in readings]

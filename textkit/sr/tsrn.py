@@ -77,5 +77,8 @@ class TSRN(UpscalingNetwork):
 
 @register("sr", "bicubic")
 class Bicubic(UpscalingNetwork):
+    def __init__(self) -> None:  # with no arguments, where `nn.Module` would take any
+        super().__init__()
+
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         return {"sharp": bicubic(images)}

@@ -3,21 +3,18 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from textkit import geometry
 from textkit.errors import ModelError
 from textkit.images import Array, Source, load_crops
-from textkit.registry import register
-from textkit.runtime.folder import ModelSpec, locate
+from textkit.recognition.recognizer import Recognizer
+from textkit.runtime.folder import locate
 from textkit.runtime.runners import Runner, run_by_shape
 from textkit.runtime.stage import Stage
-from textkit.sr.prior import load_recognizer, priors_of
-
-if TYPE_CHECKING:
-    from textkit.recognition.recognizer import Recognizer
+from textkit.sr.prior import priors_of
+from textkit.sr.spec import UpscalingSpec
 
 PRIOR = "prior"  # the subfolder with a copy of the recogniser, unless that is a shipped one
 _WIDEST = 16  # times the trained width
@@ -28,14 +25,15 @@ def doubled(crop: Array) -> Array:
     return geometry.resize(crop, 2 * crop.shape[1], 2 * len(crop))
 
 
-@register("stage", "sr")
-class Upscaler(Stage):
-    family, shipped = "sr", "pmdc_small"
+class Upscaler(Stage[UpscalingSpec]):
+    """Sharpens crops of words. Get one from `Upscaler.load()`."""
 
-    def __init__(self, spec: ModelSpec, runner: Runner) -> None:
+    spec_type, shipped = UpscalingSpec, "pmdc_small"
+
+    def __init__(self, spec: UpscalingSpec, runner: Runner) -> None:
         super().__init__(spec, runner)
-        self._height, self._width = spec.preprocessing["height"], spec.preprocessing["width"]
-        self.prior_steps: int = spec.preprocessing["prior_steps"]
+        self._height, self._width = spec.preprocessing.height, spec.preprocessing.width
+        self.prior_steps = spec.preprocessing.prior_steps
 
     def __call__(self, crops: Iterable[Source], *, bgr: bool = False) -> list[Array]:
         """Each crop as RGB, twice as high and twice as wide."""
@@ -44,7 +42,7 @@ class Upscaler(Stage):
     @property
     def prior_folder(self) -> Path | None:
         """The recogniser whose probabilities guide this model, if it takes any."""
-        name = self.spec.preprocessing.get("prior")
+        name = self.spec.preprocessing.prior
         if name != PRIOR:
             return locate(name) if name else None
         return self.folder / PRIOR if self.folder else None
@@ -74,10 +72,10 @@ class Upscaler(Stage):
         return int(self._width * min(max(int(times), 1), _WIDEST))
 
     @cached_property
-    def _recognizer(self) -> "Recognizer":
+    def _recognizer(self) -> Recognizer:
         if not (folder := self.prior_folder):
             raise ModelError("this upscaler names no recogniser to take its prior from")
-        return load_recognizer(folder, *self._placement)
+        return Recognizer.load(folder, *self._placement)
 
     def _priors(self, crops: Sequence[Array]) -> list[Array]:
         return priors_of(self._recognizer.predict(crops), self._recognizer, self.prior_steps)

@@ -4,5 +4,5 @@ defaults:
 
 name: dca_east_no_focal
 model:
-  arguments:
+  loss:
     gamma: 0.0

@@ -4,6 +4,7 @@ A format is a function `(path, columns) -> LabelSet | None`, registered under "f
 None for a path that is not its own, and raises `LabelError` for a fault in one that is.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 from textkit.data.formats import (  # noqa: F401
@@ -32,14 +33,20 @@ _USUAL_NAMES = {"label.txt", "gt.txt"}
 def open_labels(path: Path, columns: Columns | None = None) -> LabelSet:
     """Open a label file, or a folder that holds one set."""
     path, columns = path.expanduser(), columns or Columns()
+    if not path.exists() and "#" in path.name:
+        name, _, split = path.name.rpartition("#")
+        labels = open_labels(path.parent / name, replace(columns, split=split))
+        if labels.format != "coco_text":
+            raise LabelError(f"{path}: only COCO-Text's files have splits to choose from")
+        return labels
     if not path.exists():
         raise LabelError(f"{path}: no such file or folder")
-    labels = _recognise(path, columns) or (_only_set_in(path, columns) if path.is_dir() else None)
-    if not labels:
+    found = _recognise(path, columns) or (_only_set_in(path, columns) if path.is_dir() else None)
+    if not found:
         raise LabelError(f"{path}: no labels in a known format ({', '.join(entries('format'))})")
-    if not labels.photos and not labels.crops:
-        raise LabelError(f"{labels.path}: holds no samples")
-    return labels
+    if not found.photos and not found.crops:
+        raise LabelError(f"{found.path}: holds no samples")
+    return found
 
 
 def _recognise(path: Path, columns: Columns) -> LabelSet | None:

@@ -12,11 +12,10 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-import lmdb
-
 from textkit.data.formats.files import Columns
 from textkit.data.samples import Crop, LabelSet, Picture
 from textkit.errors import LabelError
+from textkit.extras import training_extra
 from textkit.registry import register
 
 # LMDB refuses to be opened twice in a process, and a handle must not be used across a fork.
@@ -25,6 +24,8 @@ _opening = threading.Lock()
 
 
 def _value(folder: Path, key: str) -> bytes | None:
+    with training_extra("LMDB"):
+        import lmdb
     try:
         with _opening:
             owner, handle = _handles.get(folder, (0, None))

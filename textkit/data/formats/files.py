@@ -27,6 +27,7 @@ class Columns:
 
     image: str | None = None
     text: str | None = None
+    split: str | None = None  # of a file that holds several, as in cocotext.json#val
 
 
 def read_text(path: Path) -> str:

@@ -22,7 +22,8 @@ _ARRAYS = re.compile(
     r"""x: *\[\[(.*?)\]\], *y: *\[\[(.*?)\]\].*transcriptions: *\[(?:u?['"](.*)['"])?\]\s*"""
 )
 _CURVED = re.compile(rf"((?:{_NUMBER},){{12,}})####(.*)")
-_DIFFICULT = re.compile(rf'((?:{_NUMBER},){{8}})([01]),"(.*)"\s*')
+_OFFSETS = re.compile(rf"(?:{_NUMBER},){{31}}{_NUMBER}")
+_DIFFICULT = re.compile(rf'((?:{_NUMBER},){{8}})\s*([01])(?:\.0*)?\s*,\s*(?:"(.*)"[\s,]*|(.*))')
 _FIRST_LINE = re.compile(rf"\s*(x: *\[\[|(?:{_NUMBER}[, ]){{4}})")
 _PREFIX = re.compile(r"^(poly_gt_|gt_|res_)", re.IGNORECASE)
 _SCRIPTS = {"Latin", "Arabic", "Chinese", "Japanese", "Korean", "Bangla", "Hindi", "Symbols"}
@@ -120,7 +121,15 @@ def _dialect(rows: list[Row]) -> tuple[str, Callable[[str, str], Annotation]]:
         return "icdar2013", _box
     if most(_CURVED.fullmatch):
         return "ctw1500", _curved
-    if most(_DIFFICULT.fullmatch):
+    if most(_OFFSETS.fullmatch):
+        raise LabelError(
+            f"{rows[0][0]}: has 32 numbers and no text, as CTW1500's first labels, which give a "
+            "box and offsets from it; use its labels with ####text"
+        )
+    # Without its quotes, which a spreadsheet drops, only "1,000" could pass for RCTW's line.
+    flagged = [match for _, line in rows if (match := _DIFFICULT.fullmatch(line))]
+    is_bare = len(flagged) == len(rows) and any(not (m[4] or "0")[0].isdigit() for m in flagged)
+    if is_bare or sum(match[3] is not None for match in flagged) > len(rows) / 2:
         return "rctw", _difficult
     if any(_is_polygon(line) for _, line in rows):
         return "total_text", _polygon
@@ -159,7 +168,9 @@ def _curved(origin: str, line: str) -> Annotation:
 def _difficult(origin: str, line: str) -> Annotation:
     if not (match := _DIFFICULT.fullmatch(line)):
         raise LabelError(f'{origin}: expected 8 coordinates, 0 or 1, and "text"')
-    return annotation(match[1].split(",")[:-1], match[3], origin, ignored=match[2] == "1")
+    return annotation(
+        match[1].split(",")[:-1], match[3] or match[4], origin, ignored=match[2] == "1"
+    )
 
 
 def _box(origin: str, line: str) -> Annotation:

@@ -112,7 +112,7 @@ def _coco_word(entry: dict[str, Any], origin: str) -> Annotation:
     if isinstance(outlines, list) and len(outlines) == 1:
         points = outlines[0]
     else:  # none, several parts, or a mask
-        x, y, width, height = entry["bbox"]
+        x, y, width, height = map(float, entry["bbox"])
         points = [x, y, x + width, y + height]
         if turn := math.radians(fields.get("rotation") or 0):  # CVAT's, clockwise about the middle
             middle, forward = (x + width / 2, y + height / 2), (math.cos(turn), math.sin(turn))
@@ -138,8 +138,16 @@ def read_coco_text(path: Path, columns: Columns) -> LabelSet | None:
                 text = entry.get("utf8_string")
                 ignored = text == "." if is_textocr else entry["legibility"] == "illegible"
                 word = annotation(points, text, origin, ignored, any_start=not is_textocr)
-                words[str(entry["image_id"])].append(word)
+                if (image := str(entry["image_id"]).removesuffix(".0")) not in document["imgs"]:
+                    raise LabelError(f"{origin}: no image has the id {image}")
+                words[image].append(word)
+        splits = sorted({entry.get("set", "") for entry in document["imgs"].values()})
+        if columns.split not in splits and (columns.split or len(splits) > 1):
+            choices = " or ".join(f"{path.name}#{split}" for split in splits)
+            raise LabelError(f"{path}: holds the splits {', '.join(splits)}; give {choices}")
         for key, entry in document["imgs"].items():
+            if columns.split not in (None, entry.get("set")):
+                continue
             with _entry(f"{path}:imgs[{key}]") as origin:
                 picture = _picture(pictures.find(entry["file_name"], origin), entry, origin)
                 photos.append(Photo(picture, tuple(words[key]), origin))

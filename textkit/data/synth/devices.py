@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 
 from textkit import geometry
+from textkit.data.augment import disc
 from textkit.data.synth import media, sentences
 from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.rows import Type, set_row
 from textkit.data.synth.texts import Texts
-from textkit.data.synth.typeset import MARGIN, Ink, Lettering, disc, typeset
+from textkit.data.synth.typeset import MARGIN, Ink, Lettering, typeset
 from textkit.images import Array
 
 _READINGS = r"-?\d{1,4}\.\d{1,3}|\d{1,3}\.\d|\d{2,7}|\d\d?:\d\d|0\.\d\d"

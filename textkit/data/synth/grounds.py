@@ -6,7 +6,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from textkit.data.synth.paint import colour, contrasting, filled, over, smooth_noise
+from textkit.data.augment import smooth_noise
+from textkit.data.synth.paint import colour, contrasting, filled, over
 from textkit.images import Array
 
 

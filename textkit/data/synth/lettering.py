@@ -6,8 +6,8 @@ from random import Random
 import cv2
 import numpy as np
 
+from textkit.data.augment import smooth_noise
 from textkit.data.synth.fonts import EM, Glyph
-from textkit.data.synth.paint import smooth_noise
 from textkit.data.synth.typeset import Style
 from textkit.images import Array
 

@@ -57,7 +57,7 @@ def on_paper(mask: Array, size: float, rng: Random) -> Array:
         ink = ((ink * (1 + rough) - level) * steepness + 0.5).clip(0, 1) * (ink > 0.02)
     if rng.random() < 0.35:  # uneven ribbons and worn thermal heads
         cells = max(2, round(rows / size * rng.uniform(1, 5)))
-        ink *= (1 + paint.smooth_noise(rng, columns, rows, cells, 1)[..., 0] * 0.6).clip(0.3, 1)
+        ink *= (1 + augment.smooth_noise(rng, columns, rows, cells, 1)[..., 0] * 0.6).clip(0.3, 1)
     if rng.random() < 0.08:
         ink[:, rng.randrange(7) :: rng.randint(round(size), round(4 * size))] *= 0.2
     if rng.random() < 0.2:  # dust

@@ -7,7 +7,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from textkit.data.synth.typeset import disc
+from textkit.data.augment import disc, smooth_noise
 from textkit.images import Array
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -101,11 +101,3 @@ def _bevelled(picture: Array, mask: Array, height: float, rng: Random) -> Array:
     across, down = (cv2.Sobel(relief, -1, *axis) for axis in ((1, 0), (0, 1)))
     light = (across * math.cos(angle) + down * math.sin(angle)) * softness * rng.uniform(0.06, 0.16)
     return np.asarray(picture + light[..., None])
-
-
-def smooth_noise(rng: Random, width: int, height: int, cells: int, channels: int = 3) -> Array:
-    """(height, width, channels) values in about -1..1 that change `cells` times down a column."""
-    across = min(max(2, cells * width // max(height, 1) // 2), 64)
-    coarse = np.frombuffer(rng.randbytes(cells * across * channels), np.int8) / np.float32(128)
-    field = cv2.resize(coarse.reshape(cells, across, channels), (width, height))
-    return field.reshape(height, width, channels)

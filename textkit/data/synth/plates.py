@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from textkit import geometry
+from textkit.data.augment import smooth_noise
 from textkit.data.synth.fonts import EM, FontBook, Glyph
-from textkit.data.synth.paint import smooth_noise
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.texts import Texts
 from textkit.data.synth.typeset import MARGIN, Ink, Lettering, stamp, typeset

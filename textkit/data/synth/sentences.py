@@ -131,7 +131,7 @@ def novel(texts: Texts, rng: Random) -> list[str]:
     word, other = (texts.prose(rng).rstrip(",.;:!?") for _ in range(2))
     if kind < 0.64:
         return [expand(r"£?\d{1,4}[,.]?|[IVXL]{1,4}\.", rng)]
-    forms = ("“{}", "“{}", "“{}”", "{},”", "{}.”", "{}!”", "{}?”", "‘{}", "{}’", "“‘{}", "{}:—")
+    forms = ["“{}", "“{}", "“{}”", "{},”", "{}.”", "{}!”", "{}?”", "‘{}", "{}’", "“‘{}", "{}:—"]
     forms += ("{};", "{};", "{};", "{}:", "{}!", "{}?", "{}—{}", "{}—{}", "{}.—{}", "{}—", "{}-")
     return [rng.choice(forms).format(word, other)]
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from textkit import geometry
+from textkit.data.augment import disc
 from textkit.data.synth.fonts import EM, Font, Glyph
 from textkit.images import Array
 
@@ -81,10 +82,6 @@ def reweighted(ink: Ink, rng: Random) -> Ink:
         rows, columns = np.ogrid[: mask.shape[0], : mask.shape[1]]
         mask = cv2.dilate(mask, disc(3)) * ((rows % 4 > 0) & (columns % 4 > 0))
     return replace(ink, mask=mask)
-
-
-def disc(diameter: int) -> Array:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter, diameter))
 
 
 def bent(ink: Ink, angle: float) -> Ink:

@@ -7,7 +7,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from textkit.charset import Charset
-from textkit.runtime.folder import ModelName, locate, read_spec
+from textkit.recognition.spec import RecognitionSpec
+from textkit.runtime.folder import ModelName, locate
 from textkit.runtime.weights import load_network
 from textkit.sr.prior import as_prior
 
@@ -21,24 +22,24 @@ def places_of(chances: Tensor, attention: Tensor | None, ends_by_eos: bool) -> T
     return places + ((chances.argmax(-1) == 0).cumsum(-1) > 0) * ends_by_eos
 
 
-class Judge(nn.Module):
+class Teacher(nn.Module):
     """A saved recogniser. Unless it `learns`, it stays as it was saved."""
 
     def __init__(self, name: ModelName, learns: bool = False) -> None:
         super().__init__()
         self.folder: Path = locate(name)
-        self.spec = read_spec(self.folder, "recognition")
+        self.spec = RecognitionSpec.read(self.folder)
         self.learns = learns
-        self.network = load_network(self.folder).requires_grad_(learns)
-        self.by_eos = self.spec.decoding["end"] == "eos"
+        self.network = load_network(self.folder, self.spec).requires_grad_(learns)
+        self.by_eos = self.spec.decoding.end == "eos"
 
-    def train(self, mode: bool = True) -> "Judge":
+    def train(self, mode: bool = True) -> "Teacher":
         return super().train(mode and self.learns)
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         sizes = self.spec.preprocessing
-        width = min(sizes["widths"], key=lambda width: abs(width - 112))
-        sized = F.interpolate(images, (sizes["height"], width), mode="bicubic")
+        width = min(sizes.widths, key=lambda width: abs(width - 112))
+        sized = F.interpolate(images, (sizes.height, width), mode="bicubic")
         return self.network(sized)  # type: ignore[no-any-return]
 
     def prior(self, images: Tensor, steps: int) -> Tensor:

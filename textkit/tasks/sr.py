@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,18 +21,19 @@ from textkit.data.synth.setup import word_maker
 from textkit.data.synth.words import WordMaker
 from textkit.errors import OptionError
 from textkit.images import Array
+from textkit.options import naming
+from textkit.recognition.recognizer import Recognizer
+from textkit.registry import register
 from textkit.runtime import folder as files
-from textkit.runtime.runners import TorchRunner
-from textkit.runtime.weights import ModelConfig, save_model, start_network
+from textkit.runtime.torch_runner import TorchRunner
+from textkit.runtime.weights import save_model, start_network
 from textkit.sr import loss, metrics
-from textkit.sr.judge import Judge
 from textkit.sr.network import UpscalingNetwork, bicubic
-from textkit.sr.prior import load_recognizer, priors_of
-from textkit.sr.rule import Rule
+from textkit.sr.prior import priors_of
+from textkit.sr.spec import Inputs, InputSize, Rule, UpscalingSpec
+from textkit.sr.teacher import Teacher
 from textkit.sr.upscaler import PRIOR, Upscaler, doubled
-
-if TYPE_CHECKING:
-    from textkit.recognition.recognizer import Recognizer
+from textkit.tasks.task import ModelConfig, Task, arguments_of
 
 # (B, H, W, 3) and (B, 2H, 2W, 3) pixels, and the priors of a recogniser that does not learn
 Batch = tuple[Array, Array, Array | None]
@@ -44,7 +45,7 @@ class PairBatches:
     real: Mix[Crop]
     maker: WordMaker | None
     size: tuple[int, int]
-    recognizer: "Recognizer | None" = None
+    recognizer: Recognizer | None = None
     steps: int = 0
 
     def __call__(self, rng: Random) -> Batch:
@@ -65,71 +66,101 @@ class PairBatches:
 
 @dataclass(frozen=True)
 class LossWeights:
-    """A `share` applies a costly loss to only that part of each batch."""
+    """The weights of the loss, beside 1 for the error of the pixels."""
 
-    logarithmic: bool  # see `loss.log_error`; otherwise, the mean squared error
-    attention: float
-    reading: float
-    structure: float
-    text_share: float
-    structure_share: float
-    knee: float = 1.0  # where a word's reading loss turns logarithmic
-    shown: float = 1.0  # the share of the added detail that the critic sees
+    logarithmic: bool = True
+    """Take the logarithm of each pair's errors, so that hopeless pairs do not drown the rest."""
+    attention: float = 1.0
+    """On the text-focus loss of the critic's attention."""
+    reading: float = 0.25
+    """On the text-focus loss of the critic's reading."""
+    structure: float = 0.3
+    """On the structure loss."""
+    text_share: float = 0.75
+    """The share of each batch that gets the text-focus losses, which are costly."""
+    structure_share: float = 0.06
+    """The same, for the structure loss."""
+    knee: float = 1.0
+    """Where a word's reading loss turns logarithmic."""
+    shown: float = 1.0
+    """The share of the added detail that the critic sees."""
 
 
-class UpscalingTask:
+@dataclass
+class UpscalingModel(ModelConfig):
+    preprocessing: InputSize = field(default_factory=InputSize)
+    decoding: Rule = field(default_factory=Rule)
+
+    @classmethod
+    def defaults_from(cls, spec: UpscalingSpec) -> dict[str, Any]:
+        return {"decoding": asdict(spec.decoding)}
+
+    @classmethod
+    def fixed_by(cls, spec: UpscalingSpec, given: dict[str, Any]) -> dict[str, Any]:
+        size = spec.preprocessing
+        return {"preprocessing": {"height": size.height, "width": size.width}}
+
+
+@dataclass
+class UpscalingOptions:
+    monitor: str = "balance"
+    """The figure that chooses the best model: word accuracy, and two for each decibel of PSNR."""
+    prior: str | None = naming("model")
+    """The recogniser that guides PMDC; by default that of `model.init`, or else the shipped one."""
+    critic: str = naming("model", Recognizer.shipped)
+    """The frozen VSNet that gives the text-focus losses."""
+    train_prior: bool = False
+    """Whether the prior's recogniser learns too."""
+    weights: LossWeights = field(default_factory=LossWeights)
+
+
+@register("task", "sr")
+class UpscalingTask(Task):
+    spec_type, model_type, options_type = UpscalingSpec, UpscalingModel, UpscalingOptions
+    batches: PairBatches
+
     def __init__(
-        self,
-        model: ModelConfig,
-        data: DataConfig,
-        seed: int,
-        monitor: str,
-        prior: str | None,
-        critic: str,
-        train_prior: bool,
-        weights: dict[str, Any],
+        self, model: UpscalingModel, options: UpscalingOptions, data: DataConfig, seed: int
     ) -> None:
-        self.monitor, self.weights = monitor, LossWeights(**weights)
-        model.check_decoding(asdict(Rule()))
-        self.spec = model.spec()
-        self.upscaler = start_network(self.spec, model.init, UpscalingNetwork)
-        self.critic = Judge(critic)
+        self.monitor, self.weights = options.monitor, options.weights
+        spec = UpscalingSpec(
+            architecture=str(model.architecture),
+            arguments=arguments_of(model),
+            decoding=model.decoding,
+        )
+        self.upscaler = start_network(spec, model.start, UpscalingNetwork)
+        self.critic = Teacher(options.critic)
         if (self.weights.attention or self.weights.reading) and not self.critic.by_eos:
-            raise OptionError(f"task.critic={critic} has no attention maps; it must be a VSNet")
+            raise OptionError(
+                f"task.critic={options.critic} has no attention maps; it must be a VSNet"
+            )
         self.network = nn.ModuleDict({"upscaler": self.upscaler, "critic": self.critic})
         self.prior = None
         if self.upscaler.prior_steps:
-            self.prior = self.network["prior"] = Judge(
-                prior or self._saved_prior(model), train_prior
-            )
+            name = options.prior or _saved_prior(model.start)
+            self.prior = self.network["prior"] = Teacher(name, options.train_prior)
         self.network.train()
-        size = self.spec.preprocessing["width"], self.spec.preprocessing["height"]
-        self.real = mix_sets(data, LabelSet.words, lambda crop, _: crops.objection(crop), seed)
+        size = model.preprocessing.width, model.preprocessing.height
+        self.real = mix_sets(data, LabelSet.words, lambda crop, _: crops.why_unusable(crop), seed)
         maker = word_maker(data, LATIN, "train", self.real.sets) if data.synthetic else None
         self.val = [pair_of(c, Random(f"val {n}"), *size) for n, c in enumerate(self.real.val)]
         if count := data.synthetic_val or (0 if self.val else 200):
             held_out = word_maker(data, LATIN, "val")
             self.val += [held_out.pair(Random(f"val {n}"), *size) for n in range(count)]
-        frozen = load_recognizer(self.prior.folder) if self.prior and not train_prior else None
+        frozen = (
+            Recognizer.load(self.prior.folder, threads=1)
+            if self.prior and not options.train_prior
+            else None
+        )
         self.batches = PairBatches(data, self.real, maker, size, frozen, self.upscaler.prior_steps)
         # The folder gets a copy even of the shipped recogniser, which later releases replace.
-        settings = {
-            "prior_steps": self.upscaler.prior_steps,
-            "prior": PRIOR if self.prior else None,
-        }
-        self.spec = replace(self.spec, preprocessing=self.spec.preprocessing | settings)
-
-    def _saved_prior(self, model: ModelConfig) -> str | Path:
-        name = self.spec.preprocessing.get("prior")
-        return (
-            files.locate(model.init) / PRIOR
-            if model.init and name == PRIOR
-            else name or "vsnet_small"
-        )
+        inputs = Inputs(*size[::-1], self.upscaler.prior_steps, PRIOR if self.prior else None)
+        self.spec = replace(spec, preprocessing=inputs)
 
     def summary(self) -> list[str]:
         made = len(self.val) - len(self.real.val)
-        return self.real.summary(self.batches.config, self.batches.maker, made)
+        fonts = self.batches.maker.fonts.fonts if self.batches.maker else []
+        return self.real.summary(self.batches.config, len(fonts), made)
 
     def _prior(self, low: Tensor, given: Array | None) -> list[Tensor]:
         """What the upscaler takes besides the pictures: nothing, or one tensor."""
@@ -197,3 +228,8 @@ class UpscalingTask:
         if self.prior and (self.prior.learns or not (folder / PRIOR / files.GRAPH).exists()):
             save_model(folder / PRIOR, self.prior.spec, self.prior.network)
         save_model(folder, self.spec, self.upscaler)
+
+
+def _saved_prior(start: Path | None) -> str | Path:
+    name = UpscalingSpec.read(start).preprocessing.prior if start else None
+    return start / PRIOR if start and name == PRIOR else name or Recognizer.shipped

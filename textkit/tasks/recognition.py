@@ -3,7 +3,8 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from textkit import geometry
 from textkit.charset import ALPHANUMERIC, NAMED, Charset
 from textkit.data import crops, lines
 from textkit.data.mixing import DataConfig, mix_sets
@@ -19,59 +21,101 @@ from textkit.data.samples import NO_TEXT, Crop, LabelSet
 from textkit.data.synth.setup import own_words, word_maker
 from textkit.errors import OptionError
 from textkit.images import Array
+from textkit.options import at_least, naming, shares
 from textkit.recognition import metrics
 from textkit.recognition.batches import CropBatches, Group, Sample, generator, spelled
 from textkit.recognition.calibration import UNCALIBRATED, fitted
-from textkit.recognition.loss import Caseless
+from textkit.recognition.loss import CASED, Caseless, LossWeights, losses
 from textkit.recognition.network import RecognitionNetwork
 from textkit.recognition.prepare import Sizing
 from textkit.recognition.recognizer import Recognizer
-from textkit.registry import lookup
-from textkit.runtime.folder import ModelSpec, locate, read_spec
-from textkit.runtime.runners import TorchRunner
-from textkit.runtime.weights import ModelConfig, save_model, start_network
+from textkit.recognition.spec import Decoding, RecognitionSpec
+from textkit.registry import register
+from textkit.runtime.torch_runner import TorchRunner
+from textkit.runtime.weights import save_model, start_network
+from textkit.sr.upscaler import Upscaler
+from textkit.tasks.task import ModelConfig, Task, arguments_of
 
 Batch = list[Group]
 _STRETCH = 0.85  # which leaves a line about three columns of cells for each character
 
 
-class RecognitionTask:
-    def __init__(
-        self,
-        model: ModelConfig,
-        data: DataConfig,
-        seed: int,
-        monitor: str,
-        pooled: int = 1,
-        far: float = 0.0,
-        upscaler: str | None = None,
-        frozen_norm: bool = False,
-    ) -> None:
-        if not isinstance(pooled, int) or pooled < 1:
-            raise OptionError(f"task.pooled must be a whole number, from 1 up, not {pooled}")
-        if not isinstance(far, int | float) or not 0 <= far <= 1:
-            raise OptionError(f"task.far must be a share, from 0 to 1, not {far}")
-        if upscaler and not far:
+@dataclass
+class DecodingOptions:
+    languages: tuple[str, ...] = ()
+    """Their words settle doubtful letters. Those of the first count for most."""
+    calibration: tuple[float, ...] | None = None
+    """From probability to confidence. By default it is fitted on the validation samples."""
+
+
+@dataclass
+class RecognitionModel(ModelConfig):
+    charset: str = field(default="latin", metadata={"literal": True})
+    """`european`, `latin`, `alphanumeric`, or the characters themselves."""
+    grow_charset: bool = True
+    """Add the characters that the labels have and the model lacks."""
+    preprocessing: Sizing = field(default_factory=Sizing)
+    decoding: DecodingOptions = field(default_factory=DecodingOptions)
+
+    @classmethod
+    def defaults_from(cls, spec: RecognitionSpec) -> dict[str, Any]:
+        return {"decoding": {"languages": spec.decoding.languages}}
+
+    @classmethod
+    def fixed_by(cls, spec: RecognitionSpec, given: dict[str, Any]) -> dict[str, Any]:
+        charset = "european" if given.get("charset") == "european" else spec.charset
+        return {"charset": charset, "preprocessing": asdict(spec.preprocessing)}
+
+
+@dataclass
+class RecognitionOptions:
+    monitor: str = "exact"
+    """The figure that chooses the best model."""
+    frozen_norm: bool = False
+    """Keep the BatchNorm statistics of `model.init`. Those of a batch depend on its width."""
+    pooled: int = 1
+    """Above 1, so many batches are made at once and sorted, so that each has one width."""
+    far: float = 0.0
+    """The share of words that are made barely legible, as if far from the camera."""
+    upscaler: str | None = naming("model")
+    """An upscaler that sharpens some of those, as it would in the reader."""
+    weights: LossWeights = field(default_factory=LossWeights)
+
+    def __post_init__(self) -> None:
+        at_least(1, "task", self, "pooled")
+        shares("task", self, "far")
+        if self.upscaler and not self.far:
             raise OptionError("task.upscaler sharpens only the words of task.far, which is 0")
-        self.monitor, self._frozen_norm = monitor, frozen_norm and bool(model.init)
-        model.check_decoding(["calibration", "languages"])
-        self._calibrates = "calibration" not in model.decoding
-        self._judged: list[tuple[float, int, bool]] = []  # of the last validation
-        spec = model.spec()
-        known = Charset(NAMED.get(spec.charset, spec.charset))
+
+
+@register("task", "recognition")
+class RecognitionTask(Task):
+    spec_type, model_type, options_type = RecognitionSpec, RecognitionModel, RecognitionOptions
+    network: RecognitionNetwork
+    batches: CropBatches
+
+    def __init__(
+        self, model: RecognitionModel, options: RecognitionOptions, data: DataConfig, seed: int
+    ) -> None:
+        self.monitor, self._weights = options.monitor, options.weights
+        self._frozen_norm = options.frozen_norm and bool(model.init)
+        self._calibrates = model.decoding.calibration is None
+        self._outcomes: list[tuple[float, int, bool]] = []  # of the last validation
+        spec = RecognitionSpec(architecture=str(model.architecture), arguments=arguments_of(model))
+        saved = RecognitionSpec.read(model.start) if model.start else spec
+        known = Charset(saved.charset or NAMED.get(model.charset, model.charset))
         grows = model.grow_charset and known.characters != ALPHANUMERIC
         if model.init and model.charset == "european":
             known = known.extended(NAMED["european"])
-        blank = self._start(spec, known, None)
-        if blank.reads_lines:
-            spec = replace(spec, preprocessing={"stretch": _STRETCH} | spec.preprocessing)
-        sizing = Sizing(**spec.preprocessing)
+        blank, sizing = self._start(spec, known, None), model.preprocessing
+        if blank.reads_lines and not sizing.stretch:
+            sizing = replace(sizing, stretch=_STRETCH)
         longest = blank.max_length
         seen = set("".join(own_words(data)))
 
-        def objection(crop: Crop, training: bool) -> str | None:
+        def why_unusable(crop: Crop, training: bool) -> str | None:
             text = spelled(crop.reading, known.characters)
-            if reason := crops.objection(crop):
+            if reason := crops.why_unusable(crop):
                 return reason
             if not text and crop.text != NO_TEXT:
                 return "with an empty label"
@@ -86,37 +130,37 @@ class RecognitionTask:
             phrases = lines.phrases(labels) if sizing.stretch else []
             return [*labels.words(), *phrases] if phrases else labels.words()
 
-        self.real = mix_sets(data, samples_of, objection, seed)
+        self.real = mix_sets(data, samples_of, why_unusable, seed)
         self.charset = known.extended(seen) if grows else known
         self.added = self.charset.characters[len(known.characters) :]
-        self.network = self._start(spec, self.charset, model.init)
-        if model.init:
-            self._copy_base_letters(len(read_spec(locate(model.init)).charset))
+        self.network = self._start(spec, self.charset, model.start)
+        self._copy_base_letters(len(saved.charset))
+        calibration = model.decoding.calibration or saved.decoding.calibration
         self.spec = replace(
             spec,
             charset=self.charset.characters,
             arguments=spec.arguments | {"classes": len(self.charset)},
-            decoding={"languages": []}
-            | spec.decoding
-            | {"end": self.network.decoding, "max_length": self.network.max_length},
+            preprocessing=sizing,
+            decoding=Decoding(
+                self.network.decoding, longest, tuple(model.decoding.languages), tuple(calibration)
+            ),
         )
         maker, self.made = None, []
         if data.synthetic:
-            maker = word_maker(data, known.characters, "train", self.real.sets, longest)
+            maker = word_maker(data, self.charset.characters, "train", self.real.sets, longest)
         if count := data.synthetic_val or (0 if self.real.val else 300):
-            held_out = word_maker(data, known.characters, "val", max_length=longest)
+            held_out = word_maker(data, self.charset.characters, "val", max_length=longest)
             make = generator(held_out, sizing)
             self.made = [Sample(*make(Random(f"val {index}"))) for index in range(count)]
         smallest = 1 if self._frozen_norm else 24
         self.batches = CropBatches(
-            data, self.real, maker, self.charset, sizing, smallest, pooled, far
+            data, self.real, maker, self.charset, sizing, smallest, options.pooled, options.far
         )
-        if upscaler:
-            stage: Any = lookup("stage", "sr")
-            self.batches.upscaler = stage.load(upscaler, threads=1)
+        if options.upscaler:
+            self.batches.sharpen = partial(_sharpened, Upscaler.load(options.upscaler, threads=1))
 
     @staticmethod
-    def _start(spec: ModelSpec, charset: Charset, init: str | None) -> RecognitionNetwork:
+    def _start(spec: RecognitionSpec, charset: Charset, init: Path | None) -> RecognitionNetwork:
         sized = replace(spec, arguments=spec.arguments | {"classes": len(charset)})
         return start_network(sized, init, RecognitionNetwork)
 
@@ -130,7 +174,8 @@ class RecognitionTask:
                 head.weight[index], head.bias[index] = head.weight[base], head.bias[base] - 4
 
     def summary(self) -> list[str]:
-        report = self.real.summary(self.batches.config, self.batches.maker, len(self.made))
+        fonts = self.batches.maker.fonts.fonts if self.batches.maker else []
+        report = self.real.summary(self.batches.config, len(fonts), len(self.made))
         return report + ([f"new characters: {self.added}"] if self.added else [])
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
@@ -139,15 +184,16 @@ class RecognitionTask:
                 layer.eval()
         tensor, sums, counts = self.network.tensor, dict[str, Any](), Counter[str]()
         for images, targets, caseless in batch:
-            options = {}
-            if caseless.size:
-                options["caseless"] = Caseless(tensor(caseless), tensor(self.charset.capitals))
+            case = (
+                Caseless(tensor(caseless), tensor(self.charset.capitals))
+                if caseless.size
+                else CASED
+            )
+            parts = losses(self.network, tensor(images), tensor(targets), self._weights, case)
             # Each part is a mean over characters. A long line counts for more than a word, but
             # not by its length, or print would drown the signs.
             weight = (len(targets) * (int((targets > 0).sum()) + len(targets))) ** 0.5
-            for name, part in self.network.losses(
-                tensor(images), tensor(targets), **options
-            ).items():
+            for name, part in parts.items():
                 sums[name] = sums.get(name, 0) + weight * part
                 counts[name] += weight
         return {name: total / counts[name] for name, total in sums.items()}
@@ -155,13 +201,11 @@ class RecognitionTask:
     def validate(self, shard: slice) -> dict[str, float]:
         samples = [Sample(crop.load(), crop.reading, crop.cased) for crop in self.real.val[shard]]
         samples += self.made[shard]
-        uncalibrated = replace(
-            self.spec, decoding=self.spec.decoding | {"calibration": UNCALIBRATED}
-        )
+        uncalibrated = self._calibrated(UNCALIBRATED)
         readings = Recognizer(uncalibrated, TorchRunner(self.network))([s.image for s in samples])
         truths = [spelled(sample.text, self.charset.characters) for sample in samples]
         pairs = list(zip(readings, truths, strict=True))
-        self._judged = [
+        self._outcomes = [
             (r.confidence, len(r.text), r.text.upper() == t.upper()) for r, t in pairs if r.text
         ]
         texts = (
@@ -185,8 +229,15 @@ class RecognitionTask:
             # Small groups, as calibrating holds all of a group's activations at once.
             groups = self.batches.evenly(192, 12, Random("calibration"))
         spec = self.spec
-        if self._calibrates and self._judged:
-            start = spec.decoding.get("calibration", UNCALIBRATED)
-            line = fitted(np.array(self._judged), start)
-            spec = replace(spec, decoding=spec.decoding | {"calibration": line})
+        if self._calibrates and self._outcomes:
+            spec = self._calibrated(fitted(np.array(self._outcomes), spec.decoding.calibration))
         save_model(folder, spec, self.network, [group.images for group in groups])
+
+    def _calibrated(self, calibration: Sequence[float]) -> RecognitionSpec:
+        decoding = replace(self.spec.decoding, calibration=tuple(calibration))
+        return replace(self.spec, decoding=decoding)
+
+
+def _sharpened(upscaler: Upscaler, crop: Array) -> Array:
+    size = upscaler.spec.preprocessing
+    return upscaler([geometry.resize(crop, size.width, size.height)])[0]

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -19,16 +20,20 @@ from textkit.data.samples import Annotation, LabelSet, Photo
 from textkit.data.synth.scenes import SceneMaker
 from textkit.data.synth.setup import word_maker
 from textkit.data.tiles import TileCutter
-from textkit.detection import metrics, targets
-from textkit.detection.decode import STRIDE, Thresholds
+from textkit.detection import loss, metrics, targets
+from textkit.detection.decode import STRIDE
 from textkit.detection.detector import Detector
 from textkit.detection.mining import mistakes
 from textkit.detection.network import DetectionNetwork
+from textkit.detection.spec import DetectionSpec, LossWeights, Thresholds
 from textkit.errors import OptionError
 from textkit.images import Array
+from textkit.options import shares
+from textkit.registry import register
 from textkit.runtime.rounding import rounded_kernels
-from textkit.runtime.runners import TorchRunner
-from textkit.runtime.weights import ModelConfig, save_model, start_network
+from textkit.runtime.torch_runner import TorchRunner
+from textkit.runtime.weights import save_model, start_network
+from textkit.tasks.task import ModelConfig, Task, arguments_of
 
 Batch = tuple[Array, Array]  # (B, H, W, 3) pixels and (B, H / 4, W / 4, channels) targets
 _TINTS = np.array([(0, 0, 0), (0, 255, 0), (0, 80, 255), (255, 0, 0), (128,) * 3, (255, 220, 0)])
@@ -66,25 +71,50 @@ class TileBatches:
         return tile
 
 
-class DetectionTask:
+@dataclass
+class DetectionModel(ModelConfig):
+    decoding: Thresholds = field(default_factory=Thresholds)
+    loss: LossWeights = field(default_factory=LossWeights)
+
+    @classmethod
+    def defaults_from(cls, spec: DetectionSpec) -> dict[str, Any]:
+        return {"decoding": asdict(spec.decoding), "loss": asdict(spec.loss)}
+
+
+@dataclass
+class DetectionOptions:
+    monitor: str = "hmean"
+    """The figure that chooses the best model."""
+    tile: int = 224
+    """The side of the training tiles, in pixels."""
+    mining: float = 0.0
+    """The share of real tiles that show a mistake of `model.init`."""
+    rounding: bool = True
+    """Train and save with the kernels rounded as for int8."""
+
+    def __post_init__(self) -> None:
+        shares("task", self, "mining")
+        if self.tile < 64 or self.tile % 32:
+            raise OptionError(f"task.tile must be a multiple of 32, from 64 up, not {self.tile}")
+
+
+@register("task", "detection")
+class DetectionTask(Task):
+    spec_type, model_type, options_type = DetectionSpec, DetectionModel, DetectionOptions
+    network: DetectionNetwork
+    batches: TileBatches
+
     def __init__(
-        self,
-        model: ModelConfig,
-        data: DataConfig,
-        seed: int,
-        monitor: str,
-        tile: int,
-        mining: float = 0.0,
-        rounding: bool = False,
+        self, model: DetectionModel, options: DetectionOptions, data: DataConfig, seed: int
     ) -> None:
-        if not isinstance(tile, int) or tile < 64 or tile % 32:
-            raise OptionError(f"task.tile must be a multiple of 32, from 64 up, not {tile}")
-        self.monitor, self._rounding = monitor, rounding
-        model.check_decoding(asdict(Thresholds()))
-        spec = model.spec()
-        thresholds = Thresholds(**spec.decoding)
-        self.spec = replace(spec, decoding=asdict(thresholds))
-        self.network = start_network(spec, model.init, DetectionNetwork)
+        self.monitor, self._rounding = options.monitor, options.rounding
+        self.spec = DetectionSpec(
+            architecture=str(model.architecture),
+            arguments=arguments_of(model),
+            decoding=model.decoding,
+            loss=model.loss,
+        )
+        self.network = start_network(self.spec, model.start, DetectionNetwork)
         self.real = mix_sets(data, LabelSet.labelled_photos, lambda photo, training: None, seed)
         scenes, self.made = None, []
         if data.synthetic:
@@ -92,10 +122,12 @@ class DetectionTask:
         if count := data.synthetic_val or (0 if self.real.val else 20):
             held_out = SceneMaker(word_maker(data, EUROPEAN, "val"))
             self.made = [held_out.scene(Random(f"val {n}"), 640, 480) for n in range(count)]
-        cutter = TileCutter(tile, data.cache_mb * 10**6 // max(data.workers, 1), data.augment)
-        self.batches = TileBatches(data, self.real, cutter, scenes, thresholds.shrink)
-        if mining:
-            self._mine(model.init, mining)
+        cutter = TileCutter(
+            options.tile, data.cache_mb * 10**6 // max(data.workers, 1), data.augment
+        )
+        self.batches = TileBatches(data, self.real, cutter, scenes, model.decoding.shrink)
+        if options.mining:
+            self._mine(model.init, options.mining)
 
     def _mine(self, init: str | None, share: float) -> None:
         if not init or not self.real.pools:
@@ -107,12 +139,13 @@ class DetectionTask:
                 batches.mistakes[photo] = mistakes(detector, batches.cut.decode(photo), photo.words)
 
     def summary(self) -> list[str]:
-        maker = self.batches.scenes.words if self.batches.scenes else None
-        return self.real.summary(self.batches.config, maker, len(self.made))
+        fonts = self.batches.scenes.words.fonts.fonts if self.batches.scenes else []
+        return self.real.summary(self.batches.config, len(fonts), len(self.made))
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
+        images, maps = map(self.network.tensor, batch)
         with self._as_saved():
-            return self.network.losses(*map(self.network.tensor, batch))
+            return loss.losses(self.network(images), maps, self.spec.loss)
 
     def _as_saved(self) -> AbstractContextManager[None]:
         return rounded_kernels(self.network) if self._rounding else nullcontext()

@@ -1,0 +1,67 @@
+"""The steps between the networks, on fake models that read exactly."""
+
+import numpy as np
+import pytest
+from fakes import HEIGHT, WIDTH, fake_reader, page
+
+from textkit.charset import FOREIGN
+from textkit.pipeline.steps import Steps
+
+RECEIPT = [("bread", (20, 20)), ("2.50", (300, 20)), ("total", (20, 50)), ("12.75", (288, 50))]
+PROSE = ["the cat sat on the old mat", "and the dog ran to the end", "of the road in the morning"]
+
+
+def test_a_line_is_split_into_words_and_characters_that_lie_on_their_ink():
+    (line,) = fake_reader()(page((300, 60), [("a = 10 metres", (20, 20))])).lines
+    assert [word.text for word in line.words] == ["a", "=", "10", "metres"]
+    assert line.words[3].box == pytest.approx((20 + 7 * WIDTH, 20, 17 + 13 * WIDTH, 40), abs=1)
+    assert line.words[3].chars[2].box[0] == pytest.approx(20 + 9 * WIDTH, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("layout", "text"),
+    [("auto", "bread 2.50\ntotal 12.75"), ("columns", "bread\ntotal\n2.50\n12.75")],
+)
+def test_a_receipts_row_is_one_line(layout, text):
+    assert fake_reader()(page((380, 90), RECEIPT), layout=layout).text == text
+
+
+def test_columns_of_prose_come_one_after_the_other():
+    left, right = PROSE * 2, PROSE[::-1] * 2
+    placed = [(t, (x, 20 + 28 * n)) for x, c in ((20, left), (380, right)) for n, t in enumerate(c)]
+    assert fake_reader()(page((720, 220), placed)).text.split("\n") == left + right
+
+
+def test_a_line_that_is_longer_than_a_window_is_read_whole():
+    text = " ".join(PROSE * 2)
+    assert fake_reader()(page((WIDTH * len(text) + 40, 60), [(text, (20, 20))])).text == text
+
+
+def test_an_upside_down_page_is_turned_by_that_step_alone():
+    image = np.rot90(page((360, 120), [(t, (20, 20 + 28 * n)) for n, t in enumerate(PROSE)]), 2)
+    scene = fake_reader()(image)
+    assert scene.text.split("\n") == PROSE
+    assert scene.words[0].polygon[0] == pytest.approx((340, 100), abs=1)
+    assert fake_reader(steps=Steps(turned=False))(image).text == ""
+
+
+def test_what_is_not_returned_is_reported_with_its_reason():
+    placed = [("open", (20, 20)), ("shut", (20, 80), 0.6), (FOREIGN * 3, (20, 140))]
+    scene = fake_reader()(page((120, 180), placed))
+    assert scene.text == "open"
+    assert [(u.reason, u.box[3] - HEIGHT) for u in scene.unread] == [
+        ("unsure", 80),
+        ("script", 140),
+    ]
+    assert fake_reader()(page((120, 180), placed), min_confidence=0.1).text == "open\nshut"
+
+
+def test_a_clear_line_keeps_its_doubtful_word():
+    placed = [(PROSE[0], (20, 20)), ("today", (20 + WIDTH * (len(PROSE[0]) + 1), 20), 0.7)]
+    scene = fake_reader()(page((440, 60), placed))
+    assert scene.text == f"{PROSE[0]} today" and scene.words[-1].confidence < 0.3
+
+
+def test_a_pattern_keeps_the_outlines_of_what_it_matched():
+    (word,) = fake_reader()(page((200, 60), [("room1204b", (20, 20))]), pattern=r"\d+").words
+    assert word.text == "1204" and word.chars[0].box[0] == pytest.approx(20 + 4 * WIDTH, abs=3)

@@ -1,0 +1,1 @@
+"""How each family is trained: its options, batches, losses and validation."""
