@@ -62,6 +62,7 @@ def fitting(letters: str) -> tuple[str, ...]:
     return tuple(name for name in ALPHABETS if all(written_in(char, name) for char in own))
 
 
+@lru_cache(maxsize=256)  # a line is asked about once for each of its doubtful words
 def letters_shown(text: str) -> Counter[str]:
     """For each alphabet, the letters in the words that fit it alone."""
     counts: Counter[str] = Counter()
@@ -71,9 +72,10 @@ def letters_shown(text: str) -> Counter[str]:
     return counts
 
 
-def languages_shown(text: str) -> list[str]:
+@lru_cache(maxsize=256)
+def languages_shown(text: str) -> tuple[str, ...]:
     """The one or two languages that would best explain a text's accented and rare letters."""
     seen = set(text.lower())
     counts = {code: len(seen.intersection(letters)) for code, letters in _OWN_LETTERS.items()}
     most = max(counts.values())
-    return [code for code, count in counts.items() if count == most > 0][:2]
+    return tuple(code for code, count in counts.items() if count == most > 0)[:2]

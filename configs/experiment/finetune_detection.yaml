@@ -5,6 +5,8 @@ defaults:
 name: finetune_detection
 model:
   init: dca_east_small
+task:
+  far: 0.16
 data:
   batch_size: 8
 optim:

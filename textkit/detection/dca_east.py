@@ -31,6 +31,7 @@ class EastConfig:
     corner_attention: bool = True
     attention_width: int = 32
     lines: bool = False  # see `LineHead`
+    proposals: bool = False  # see `ProposalHead`
 
 
 def _enlarged(features: Tensor, factor: int, mode: str) -> Tensor:
@@ -98,8 +99,24 @@ class LineHead(nn.Module):
         return lines
 
 
+class ProposalHead(nn.Module):
+    """Where text may be, even if it is too small to outline. This is not in the paper.
+
+    Run on a small copy of a picture, it says which parts deserve a run at full size.
+    """
+
+    def __init__(self, own: int, coarse: int) -> None:
+        super().__init__()
+        self.fine, self.wide = conv_block(own, 32, stride=2), conv_block(coarse, 32, 1)
+        self.out = nn.Sequential(conv_block(32, 16), nn.Conv2d(16, 1, 1))
+
+    def forward(self, own: Tensor, coarse: Tensor) -> Tensor:
+        """The backbone's map at stride 4, and the merged one at stride 8, to logits at stride 4."""
+        return _enlarged(self.out(self.fine(own) + self.wide(coarse)), 2, "nearest")
+
+
 class East(DetectionNetwork):
-    heads = ("line_classifier",)
+    heads = ("line_classifier", "proposer")
 
     def __init__(self, config: EastConfig) -> None:
         super().__init__()
@@ -123,6 +140,7 @@ class East(DetectionNetwork):
             self.attention = CornerAttention(own, above, context)
         self.ends = nn.Sequential(conv_block(width + context, width, 1), nn.Conv2d(width, 6, 1))
         self.line_classifier = LineHead(*config.widths[1:]) if config.lines else None
+        self.proposer = ProposalHead(depths[0], config.widths[1]) if config.proposals else None
         nn.init.constant_(self.inside.get_parameter("bias"), -2)
         mean, spread = torch.tensor(_IMAGENET)[..., None, None]
         self.mean, self.spread = (
@@ -141,10 +159,15 @@ class East(DetectionNetwork):
         if self.attention:
             boundary = torch.cat([features, self.attention(own, joined)], 1)
         end_logits, offsets = self.ends(boundary).split([2, 4], 1)
-        return {
+        outputs = {
             "logits": torch.cat([self.inside(features), end_logits], 1),
             "offsets": offsets * _OFFSET_UNIT,
-        } | ({"lines": self.line_classifier(coarser, merged)} if self.line_classifier else {})
+        }
+        if self.line_classifier:
+            outputs["lines"] = self.line_classifier(coarser, merged)
+        if self.proposer:
+            outputs["proposals"] = self.proposer(own[-1], coarser)
+        return outputs
 
 
 _BASELINE = EastConfig(dilated=False, bilinear=False, corner_attention=False)

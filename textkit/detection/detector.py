@@ -6,9 +6,11 @@ from itertools import pairwise, product
 import numpy as np
 
 from textkit import geometry
-from textkit.detection.decode import STRIDE, decode
+from textkit.detection.decode import decode
+from textkit.detection.ends import STRIDE, sigmoid
 from textkit.detection.lines import decode_lines
 from textkit.detection.nms import merge_scales
+from textkit.detection.proposals import windows
 from textkit.detection.spec import DetectionSpec
 from textkit.images import Array, Source, load_image
 from textkit.results import Region
@@ -20,6 +22,10 @@ _STEP = 3  # from one scale to the next
 _HANDOVER = 26  # a word this high at one scale is too large for the scale before it
 _LONG = 8  # in heights
 _SMALL = 400_000  # pictures with fewer pixels are enlarged, as their text tends to be tiny
+_SEARCHED_WHOLE = 500_000  # pixels: on so few, proposals save little
+
+# A level, the corner of the part of it that was run, the maps, and the margin round that part.
+_Pass = tuple[Array, tuple[int, int], dict[str, Array], Array]
 
 
 class Detector(Stage[DetectionSpec]):
@@ -43,26 +49,49 @@ class Detector(Stage[DetectionSpec]):
     def find(self, pixels: Array, candidates: bool = True) -> tuple[list[Region], list[Region]]:
         """The words of an RGB array, and its lines if the model has a map of them."""
         size, limits = np.array(pixels.shape[1::-1], np.float32), self.thresholds
+        finest, *coarser = levels(pixels)
+        passes = [(level, (0, 0), *self.maps(level)) for level in coarser]
+        first = [
+            (finest, (columns.start, rows.start), *self.maps(finest[rows, columns], is_whole))
+            for rows, columns, is_whole in self._windows(finest, passes)
+        ]
         found: tuple[list[Region], list[Region]] = [], []
-        for index, level in enumerate(levels(pixels)):
-            maps, margin = self.maps(level)
+        for level, corner, maps, margin in first + passes:
             words = decode(maps["logits"], maps["offsets"], limits, candidates)
             words = words if limits.baseline else list(map(_heightened, words))
             lines = decode_lines(maps["lines"], limits) if "lines" in maps else []
             scale = size / np.array(level.shape[1::-1], np.float32)
+            shift = np.array(corner, np.float32) - margin
             for regions, new in zip(found, (words, lines), strict=True):
-                new = [r for r in new if not index or r.thickness >= _HANDOVER]
-                new = [Region(((r.polygon - margin) * scale).clip(0, size), r.score) for r in new]
+                new = [r for r in new if level is finest or r.thickness >= _HANDOVER]
+                new = [Region(((r.polygon + shift) * scale).clip(0, size), r.score) for r in new]
                 new = [region for region in new if geometry.signed_area(region.polygon) > 4]
-                regions[:] = merge_scales(regions, new, limits.overlap)
+                is_first = level is finest
+                regions[:] = (
+                    regions + new if is_first else merge_scales(regions, new, limits.overlap)
+                )
         return found
 
-    def maps(self, pixels: Array) -> tuple[dict[str, Array], Array]:
+    def _windows(self, finest: Array, passes: list[_Pass]) -> list[tuple[slice, slice, bool]]:
+        """The parts of the finest level in which the next one proposes text."""
+        height, width = finest.shape[:2]
+        if not passes or "proposals" not in passes[0][2] or height * width <= _SEARCHED_WHOLE:
+            return [(slice(0, height), slice(0, width), True)]
+        level, _, maps, margin = passes[0]
+        logits = within(maps["proposals"], margin, level)[0]
+        found = windows(sigmoid(logits) >= self.thresholds.proposal, height, width)
+        return [(rows, columns, False) for rows, columns in found]
+
+    def maps(self, pixels: Array, is_whole: bool = True) -> tuple[dict[str, Array], Array]:
         """The network's outputs, and the x, y margin that was put round the picture.
 
         Tiles are joined as maps, so that no word is cut at a seam.
         """
-        canvas, margin = _framed(pixels)
+        canvas, margin = _framed(pixels, is_whole)
+        if max(canvas.shape) <= _TILE + 2 * _CONTEXT:
+            return {
+                name: value[0] for name, value in self.runner(images=canvas[None]).items()
+            }, margin
         cells, maps = (len(canvas) // STRIDE, canvas.shape[1] // STRIDE), dict[str, Array]()
         for (rows, keep_rows), (columns, keep_columns) in product(*map(_spans, canvas.shape[:2])):
             outputs = self.runner(images=np.ascontiguousarray(canvas[None, rows, columns]))
@@ -84,10 +113,19 @@ def levels(pixels: Array) -> Iterator[Array]:
         yield pixels
 
 
-def _framed(pixels: Array) -> tuple[Array, Array]:
+def within(maps: Array, margin: Array, pixels: Array) -> Array:
+    """(channels, h, w) maps, less the margin that was put round the picture."""
+    left, top = (margin // STRIDE).astype(int)
+    rows, columns = (-(-side // STRIDE) for side in pixels.shape[:2])
+    return maps[:, top : top + rows, left : left + columns]
+
+
+def _framed(pixels: Array, is_whole: bool) -> tuple[Array, Array]:
     """Pad to multiples of 32 with the border's colour, and leave room round a tight crop."""
     size = np.array(pixels.shape[:2])
-    padded = -(-(size + np.where(size < 320, 32, 0)) // 32) * 32
+    padded = -(-(size + np.where(size < 320, 32 * is_whole, 0)) // 32) * 32
+    if (padded == size).all():
+        return np.ascontiguousarray(pixels), np.zeros(2, np.float32)
     top, left = (padded - size) // 2
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     canvas = np.empty((*padded, 3), np.uint8)

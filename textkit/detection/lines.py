@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from textkit import geometry
-from textkit.detection.decode import STRIDE, sigmoid
+from textkit.detection.ends import STRIDE, sigmoid
 from textkit.detection.spec import Thresholds
 from textkit.images import Array
 from textkit.results import Region
@@ -23,6 +23,8 @@ def shape_code(offsets: Array, heights: Array) -> Array:
 def decode_lines(maps: Array, limits: Thresholds) -> list[Region]:
     """A (4, h, w) line map to regions, in the pixels that the network saw."""
     mask = sigmoid(maps[0]) > limits.on_line
+    if not mask.any():
+        return []
     _, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=8)
     rows, columns = np.nonzero(mask)
     order = np.argsort(labels[rows, columns], kind="stable")

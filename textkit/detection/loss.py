@@ -12,7 +12,19 @@ from textkit.detection.spec import LossWeights
 def losses(outputs: dict[str, Tensor], targets: Tensor, weights: LossWeights) -> dict[str, Tensor]:
     """The weighted parts of the loss, from a `DetectionNetwork`'s outputs."""
     parts = east_losses(outputs["logits"], outputs["offsets"], targets, weights)
-    return parts | (line_losses(outputs["lines"], targets, weights) if "lines" in outputs else {})
+    if "lines" in outputs:
+        parts |= line_losses(outputs["lines"], targets, weights)
+    if "proposals" in outputs:
+        parts["proposals"] = weights.proposal_weight * proposal_loss(outputs["proposals"], targets)
+    return parts
+
+
+def proposal_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Cross-entropy in which a miss costs six times as much. Cells beside text are left out."""
+    logits, truth = logits[:, 0].float(), targets[..., channel.PROPOSED]
+    is_far = F.max_pool2d(truth.abs(), 3, 1, 1) == 0
+    wrong = torch.where(truth > 0, 6 * F.softplus(-logits), F.softplus(logits))
+    return mean_where(wrong, is_far | (truth > 0))
 
 
 def focal_loss(logits: Tensor, truth: Tensor, cells: Tensor, gamma: float) -> Tensor:

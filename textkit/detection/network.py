@@ -9,6 +9,7 @@ class DetectionNetwork(Network):
     "logits" is (B, 3, H / 4, W / 4): inside a word; on one of its ends; that end is the tail.
     "offsets" is (B, 4, H / 4, W / 4): pixels from the cell to its end's top and bottom corner.
     "lines", where there is one, is (B, 4, H / 4, W / 4): on a line, and `lines.shape_code`.
+    "proposals", where there is one, is (B, 1, H / 4, W / 4): the logit of small text nearby.
     """
 
     example_size = (96, 128)

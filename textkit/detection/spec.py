@@ -30,6 +30,8 @@ class Thresholds:
     """A cell's least probability of being on a line."""
     line: float = 0.7
     """The least mean of those probabilities over a line."""
+    proposal: float = 0.2
+    """The probability of text, in a small copy, from which a place is searched at full size."""
     baseline: bool = False
     """Decode as AdvancedEAST does: no curves, and no word without both ends."""
 
@@ -52,6 +54,8 @@ class LossWeights:
     """On the cells between two words."""
     line_weight: float = 1.5
     """On the map of lines."""
+    proposal_weight: float = 1.5
+    """On the map of proposals."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 import shapely
 
 from textkit import geometry
 from textkit.data.lines import lines_of, words_of
 from textkit.data.samples import Annotation
-from textkit.detection.decode import STRIDE
+from textkit.detection.ends import STRIDE
 from textkit.detection.lines import shape_code
 from textkit.images import Array
 
 INSIDE, END, TAIL, OFFSETS, SHORT_SIDE, COUNTED = 0, 1, 2, slice(3, 7), 7, 8
-ON_LINE, LINE_SHAPE, LINE_COUNTED, CHANNELS = 9, slice(10, 13), 13, 14
+ON_LINE, LINE_SHAPE, LINE_COUNTED = 9, slice(10, 13), 13
+PROPOSED, CHANNELS = 14, 15  # 1 on small text, and -1 where either answer will do
+_SMALL, _LARGE = 28, 40  # pixels; thicker text needs no closer look
 END_BAND = 0.6  # of the short side
 NARROWEST = 0.45  # of its height: a lone I or 1 is widened to this, or it is too thin to be found
 # Which end is the head is a matter of geometry, since a blurred word does not show which way up
@@ -48,6 +51,13 @@ def encode(labels: Sequence[Annotation], height: int, width: int, shrink: float)
                 maps[rows, columns, counted] = 0
             else:
                 mark(maps, oriented(label), shrink)
+    sizes = [min(cv2.minAreaRect(label.polygon.astype(np.float32))[1]) for label in labels]
+    proposed = np.zeros(maps.shape[:2], np.float32)
+    for size, label in sorted(zip(sizes, labels, strict=True), key=lambda pair: -pair[0]):
+        if size < _LARGE:  # drawn with its border, so that the thinnest word has a cell
+            cells = (label.polygon // STRIDE).astype(np.int32)
+            cv2.fillPoly(proposed, [cells], 1 if size < _SMALL else -1)
+    maps[..., PROPOSED] = proposed
     return maps
 
 

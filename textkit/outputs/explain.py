@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 from textkit import geometry
-from textkit.detection.decode import STRIDE, sigmoid
 from textkit.detection.detector import levels
+from textkit.detection.ends import STRIDE, sigmoid
 from textkit.drawing import contact_sheet, heat_map
 from textkit.images import Array
 from textkit.pipeline.candidate import Candidate

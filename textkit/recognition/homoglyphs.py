@@ -52,7 +52,9 @@ def _token(token: str, context: dict[str, float]) -> str:
         names = [name for name in alphabets.fitting(run) if name in context]
         if len(names) > 1:
             names = [_likeliest(run, token, {name: context[name] for name in names})]
-        return "".join(alphabets.written_in(c, names[0]) or c for c in run) if names else run
+        if not names or (names == ["LATIN"] and run.isascii()):
+            return run
+        return "".join(alphabets.written_in(char, names[0]) or char for char in run)
 
     return str(LETTER_RUN.sub(lambda run: rewritten(run[0]), token))
 

@@ -109,7 +109,7 @@ class Speller:
 
     def _expected(self, name: str, context: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """An alphabet's usual languages, and its rare ones."""
-        shown = alphabets.languages_shown(context) if self._languages else []
+        shown = alphabets.languages_shown(context) if self._languages else ()
         usual = [*self._languages[:1], *shown, *filter(has_list, self._hints)]
         usual += _FIRST_LANGUAGE.values() if self._languages else ()
 

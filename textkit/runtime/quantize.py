@@ -11,6 +11,7 @@ import onnx
 
 from textkit.images import Array
 from textkit.runtime.onnx_runner import import_onnxruntime, open_session
+from textkit.runtime.stem import fold_stem
 
 _TOLERANCE = 0.2  # on an output's error, as a share of its spread
 
@@ -29,7 +30,7 @@ def quantized(
     exact = model.SerializeToString()
     add_pre_process_metadata(source := onnx.load_from_string(exact))  # export has folded it already
     _unshare_weights(source.graph)
-    # With only three channels coming in, the first convolution is faster as it is.
+    # With only three channels coming in, the first convolution is slower in int8, as it stands.
     first = next(node for node in source.graph.node if node.op_type == "Conv")
     stem = [first.name, *(node.name for node in source.graph.node if first.output[0] in node.input)]
     within = f"/network/{scope.replace('.', '/')}"
@@ -59,11 +60,14 @@ def quantized(
             },
         )
         result = onnx.load(Path(folder, "int8.onnx"))
+    fold_stem(result.graph)
     # The bounds of activations that were folded into ranges are left behind, and cause warnings.
     used = {name for node in result.graph.node for name in node.input}
     for node in [n for n in result.graph.node if n.op_type == "Constant"]:
         if node.output[0] not in used:
             result.graph.node.remove(node)
+    for weight in [w for w in result.graph.initializer if w.name not in used]:
+        result.graph.initializer.remove(weight)
     pairs = zip(*(_outputs(g, samples) for g in (exact, result.SerializeToString())), strict=True)
     if (error := max((a - b).std() / (a.std() + 1e-9) for a, b in pairs)) <= _TOLERANCE:
         return result

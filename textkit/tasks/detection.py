@@ -19,10 +19,10 @@ from textkit.data.mixing import DataConfig, Mix, mix_sets
 from textkit.data.samples import Annotation, LabelSet, Photo
 from textkit.data.synth.scenes import SceneMaker
 from textkit.data.synth.setup import word_maker
-from textkit.data.tiles import TileCutter
+from textkit.data.tiles import TileCutter, from_afar
 from textkit.detection import loss, metrics, targets
-from textkit.detection.decode import STRIDE
 from textkit.detection.detector import Detector
+from textkit.detection.ends import STRIDE
 from textkit.detection.mining import mistakes
 from textkit.detection.network import DetectionNetwork
 from textkit.detection.spec import DetectionSpec, LossWeights, Thresholds
@@ -57,7 +57,8 @@ class TileBatches:
 
     def _tile(self, rng: Random) -> tuple[Array, list[Annotation]]:
         if self.scenes and (not self.real.pools or rng.random() < self.config.synthetic):
-            return self.scenes.scene(rng, self.cut.size, self.cut.size)
+            scene = self.scenes.scene(rng, self.cut.size, self.cut.size)
+            return from_afar(*scene, rng) if rng.random() < 0.7 * self.cut.far else scene
         photo = self.real.draw(rng)
         if self.mining and rng.random() < self.mining:
             rivals = [photo, *(self.real.draw(rng) for _ in range(3))]
@@ -89,11 +90,13 @@ class DetectionOptions:
     """The side of the training tiles, in pixels."""
     mining: float = 0.0
     """The share of real tiles that show a mistake of `model.init`."""
+    far: float = 0.0
+    """The share of tiles that are shrunk to a third, to train a network's `proposals`."""
     rounding: bool = True
     """Train and save with the kernels rounded as for int8."""
 
     def __post_init__(self) -> None:
-        shares("task", self, "mining")
+        shares("task", self, "mining", "far")
         if self.tile < 64 or self.tile % 32:
             raise OptionError(f"task.tile must be a multiple of 32, from 64 up, not {self.tile}")
 
@@ -123,7 +126,7 @@ class DetectionTask(Task):
             held_out = SceneMaker(word_maker(data, EUROPEAN, "val"))
             self.made = [held_out.scene(Random(f"val {n}"), 640, 480) for n in range(count)]
         cutter = TileCutter(
-            options.tile, data.cache_mb * 10**6 // max(data.workers, 1), data.augment
+            options.tile, data.cache_mb * 10**6 // max(data.workers, 1), data.augment, options.far
         )
         self.batches = TileBatches(data, self.real, cutter, scenes, model.decoding.shrink)
         if options.mining:

@@ -1,0 +1,52 @@
+"""From a small copy's proposal map to the windows of a picture that are worth a closer look."""
+
+import cv2
+import numpy as np
+
+from textkit.images import Array
+
+GRID = 32  # windows start and end on multiples of this many pixels
+_OVERHEAD = 14  # what one more run of the network costs, in squares of that grid
+_MOST = 0.8  # beyond this share of the picture, one window takes the whole
+
+
+def windows(proposed: Array, height: int, width: int) -> list[tuple[slice, slice]]:
+    """Rows and columns that hold every cell of a mask, with room round it. None overlap."""
+    rows, columns = -(-height // GRID), -(-width // GRID)
+    y, x = np.nonzero(proposed)
+    grid = np.zeros((rows, columns), np.uint8)
+    # A word's ends may lie well outside what a small copy shows of it.
+    for down, across in ((0, 0), (-14, -28), (-14, 28), (14, -28), (14, 28)):
+        row = ((y + 0.5) * height / len(proposed) + down) // GRID
+        column = ((x + 0.5) * width / proposed.shape[1] + across) // GRID
+        grid[row.clip(0, rows - 1).astype(int), column.clip(0, columns - 1).astype(int)] = 1
+    boxes = cv2.connectedComponentsWithStats(grid, connectivity=8)[2][1:, :4]
+    boxes = _merged(np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]))
+    if (_areas(boxes) + _OVERHEAD).sum() > _MOST * rows * columns:
+        return [(slice(0, height), slice(0, width))]
+    return [
+        (slice(top, min(bottom, height)), slice(left, min(right, width)))
+        for left, top, right, bottom in (GRID * boxes).tolist()
+    ]
+
+
+def _merged(boxes: Array) -> Array:
+    """Join (N, 4) boxes that overlap, or that cost less as one."""
+    index = 0
+    while index < len(boxes):
+        box = boxes[index]
+        joined = np.hstack([np.minimum(boxes[:, :2], box[:2]), np.maximum(boxes[:, 2:], box[2:])])
+        overlaps = ((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(1)
+        joins = overlaps | (_areas(joined) <= _areas(boxes) + _areas(box) + _OVERHEAD)
+        joins[index] = False
+        if joins.any():
+            other = int(joins.argmax())
+            boxes[index] = joined[other]
+            boxes, index = np.delete(boxes, other, 0), index - (other < index)
+        else:
+            index += 1
+    return boxes
+
+
+def _areas(boxes: Array) -> Array:
+    return np.asarray((boxes[..., 2:] - boxes[..., :2]).prod(-1))
