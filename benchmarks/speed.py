@@ -1,6 +1,6 @@
-"""Time textkit, RapidOCR and Tesseract in turn, on the same files with the same threads.
+"""Time textkit, RapidOCR on two engines and Tesseract in turn, with the same files and threads.
 
-Usage: python benchmarks/speed.py DATA RAPIDOCR_PYTHON [--every N]
+Usage: python benchmarks/speed.py DATA RAPIDOCR_PYTHON [--most N]
 
 Run nothing else meanwhile. Linux only, as memory is read from /proc.
 """
@@ -13,21 +13,28 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 import tools
 from PIL import Image, ImageDraw, ImageFont
 
 import textkit
-from textkit.data.formats import open_labels
+from textkit.data.formats import Columns, open_labels
 from textkit.data.samples import Annotation, Photo, Picture
 from textkit.data.synth.vocabulary import vocabulary
 from textkit.detection.metrics import figures
+from textkit.evaluation import pages
 from textkit.evaluation.photos import reading_sums
 from textkit.geometry import rectangle
+from textkit.images import image_files
+
+Scorer = Callable[[list[tools.Words]], float]
 
 
 def large_photo(photos: Sequence[Photo], file: Path) -> Photo:
@@ -68,20 +75,31 @@ def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def compare(pythons: dict[str, str], name: str, photos: Sequence[Photo], threads: int) -> None:
-    """A single picture is read three times, each on its own, and the times are averaged."""
-    photos = list(photos) * (3 if len(photos) == 1 else 1)
-    paths = [photo.picture.place for photo in photos]
-    runs = {
-        tool: tools.run(python, tool, "photos", threads, paths) for tool, python in pythons.items()
-    }
-    for tool, run in runs.items():
-        row(
-            *(name, threads, tool, f"{run['seconds'] / len(photos):.3f}"),
-            f"{runs['rapidocr']['seconds'] / run['seconds']:.2f}×",
-            f"{read_f1(run['words'], photos):.1f}",
-            f"{run['megabytes']:.0f}",
-        )
+def word_f1(found: list[tools.Words], labelled: pages.PageSet) -> float:
+    sums: Counter[str] = Counter()
+    for ((text, _),), page in zip(found, labelled.pages, strict=True):
+        sums.update(pages.sums(text, page.labels, labelled.is_cased))
+    return pages.figures(sums)["word_f1"]
+
+
+def compare(
+    pythons: dict[str, str], name: str, kind: str, paths: Sequence[Path], score: Scorer | None
+) -> None:
+    """Each cell is the seconds for a picture, the accuracy, and the peak megabytes."""
+    for threads in (1, 2):
+        runs = {tool: tools.run(py, tool, kind, threads, paths) for tool, py in pythons.items()}
+        cells = [
+            f"{run['seconds'] / len(paths):.3f} s, "
+            + (f"{score(run['words']):.1f}, " if score else "")
+            + f"{run['megabytes']:.0f} MB"
+            for run in runs.values()
+        ]
+        fastest = min(runs[tool]["seconds"] for tool in ("rapidocr", "openvino"))
+        row(f"{len(paths)} {name}", threads, f"{fastest / runs['textkit']['seconds']:.1f}×", *cells)
+
+
+def spread(items: Sequence[Any], count: int) -> list[Any]:
+    return list(items[:: max(1, len(items) // count)][:count])
 
 
 def wall(*command: object) -> float:
@@ -123,24 +141,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("rapidocr", help="the python of RapidOCR's environment")
-    parser.add_argument("--every", type=int, default=1, help="take every N-th photo")
+    parser.add_argument("--most", type=int, default=100, help="pages of a set; 5 x as many photos")
     given = parser.parse_args()
-    pythons = {"textkit": sys.executable, "rapidocr": given.rapidocr, "tesseract": sys.executable}
-    photos = open_labels(given.data / "photos/icdar2015/test").photos
+    pythons = {"textkit": sys.executable, "openvino": given.rapidocr, "rapidocr": given.rapidocr}
+    pythons["tesseract"] = sys.executable
     print(Path("/proc/cpuinfo").read_text().partition("model name\t: ")[2].splitlines()[0], "\n")
-    row("Input", "Threads", "Tool", "Seconds each", "Speed over RapidOCR", "Read F1", "Peak MB")
+    peers = "RapidOCR on OpenVINO", "RapidOCR on ONNX Runtime", "Tesseract"
+    row("Input", "Threads", "Speed over the faster RapidOCR", "textkit", *peers)
     row(*["---"] * 7)
-    some = photos[:: given.every]
-    for threads in (1, 2):
-        compare(pythons, f"{len(some)} ICDAR 2015 photos", some, threads)
-    with tempfile.TemporaryDirectory() as folder:
-        compare(pythons, "12 megapixels", [large_photo(photos, Path(folder, "large.jpg"))], 1)
-        compare(pythons, "500 words", [word_sheet(500, Path(folder, "words.png"))], 1)
-    crops = [crop.picture.place for crop in open_labels(given.data / "words/svt/test").crops]
-    print()
-    for tool, python in pythons.items():
-        seconds = tools.run(python, tool, "crops", 1, crops)["seconds"]
-        print(f"{tool}: {len(crops) / seconds:.0f} SVT crops a second, one thread")
+    photos = spread(open_labels(given.data / "photos/icdar2015/test").photos, 5 * given.most)
+    paths = [photo.picture.place for photo in photos]
+    compare(pythons, "ICDAR 2015 photos", "photos", paths, partial(read_f1, photos=photos))
+    compare(pythons, "large photos", "photos", image_files(given.data / "photos/large"), None)
+    for name, folder in {"screenshots": "screens_english", "book pages": "books"}.items():
+        labelled = pages.open_pages(given.data / "pages" / folder / "test", Columns())
+        labelled = replace(labelled, pages=spread(labelled.pages, given.most))
+        paths = [page.picture.place for page in labelled.pages]
+        compare(pythons, name, "pages", paths, partial(word_f1, labelled=labelled))
     print()
     start_up(pythons, photos[0].picture.place)
 

@@ -1,11 +1,15 @@
 """The steps between the networks, on fake models that read exactly."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from fakes import HEIGHT, WIDTH, fake_reader, page
 
 from textkit.charset import FOREIGN
+from textkit.pipeline.sharpening import sharpened
 from textkit.pipeline.steps import Steps
+from textkit.sr.spec import Rule
 
 RECEIPT = [("bread", (20, 20)), ("2.50", (300, 20)), ("total", (20, 50)), ("12.75", (288, 50))]
 PROSE = ["the cat sat on the old mat", "and the dog ran to the end", "of the road in the morning"]
@@ -65,3 +69,25 @@ def test_a_clear_line_keeps_its_doubtful_word():
 def test_a_pattern_keeps_the_outlines_of_what_it_matched():
     (word,) = fake_reader()(page((200, 60), [("room1204b", (20, 20))]), pattern=r"\d+").words
     assert word.text == "1204" and word.chars[0].box[0] == pytest.approx(20 + 4 * WIDTH, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("sharp", "rule", "text", "upscaled"),
+    [
+        (("cot", 0.999), {}, "cot", True),
+        (("cot", 0.5), {}, "cat", False),
+        (("cart", 0.999), {}, "cart", True),
+        (("cart", 0.999), {"margin": 0.9}, "cat", False),
+        (("cot", 0.999), {"max_height": 8}, "cat", False),
+        (("cot", 0.999), {"most": 0.2}, "cat", False),
+    ],
+)
+def test_a_sharpened_reading_is_combined_with_the_first(sharp, rule, text, upscaled):
+    reader, drawn = fake_reader(), page((60, 22), [(sharp[0], (4, 1), sharp[1])])
+    upscaler = SimpleNamespace(prior_steps=0, sharpen=lambda crops, _: [(drawn, None)] * len(crops))
+    lines = reader.read_lines(page((80, 60), [("cat", (20, 20), 0.7)]))
+    ((word,),) = (
+        line.words for line in sharpened(lines, upscaler, reader.recognizer, Rule(**rule))
+    )
+    assert (word.reading.text, word.upscaled) == (text, upscaled)
+    assert word.reading.confidence < 0.55  # however sure the sharp reading was

@@ -175,23 +175,6 @@ def test_constraints_apply_to_one_call_only(reader):
     assert reader(sign()).text == SIGN_TEXT
 
 
-def test_super_resolution_follows_its_rule(reader):
-    small = np.asarray(crop("Garden", 12).filter(ImageFilter.GaussianBlur(1.6)))
-    whole = [geometry.rectangle(0, 0, *small.shape[1::-1])]
-    lines = textkit.Reader(upscaler=None).read_lines(small, whole)
-
-    def outcome(**rule):
-        (line,) = sharpened(
-            lines, reader.upscaler, reader.recognizer, Rule(least=0, most=1, **rule)
-        )
-        (word,) = line.words
-        return word.sharp is not None, word.upscaled, word.reading == lines[0].words[0].reading
-
-    assert outcome(max_height=8) == (False, False, True)
-    assert outcome(margin=1) == (True, False, True)
-    assert outcome(margin=-1) == (True, True, False)
-
-
 def test_the_upscaler_alone_draws_what_it_draws_in_the_reader(reader):
     small = np.asarray(crop("Garden", 12).filter(ImageFilter.GaussianBlur(1.6)))
     (seen,), box = reader.recognizer.predict([small]), geometry.rectangle(0, 0, 9, 9)

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from textkit.pipeline.candidate import ReadLine, is_surer
+import numpy as np
+
+from textkit.pipeline.candidate import Candidate, ReadLine
+from textkit.recognition.decode import Prediction
 from textkit.recognition.recognizer import Recognizer
 from textkit.sr.prior import priors_of
 from textkit.sr.spec import Rule
@@ -29,9 +32,29 @@ def sharpened(
     lines = [replace(line, words=list(line.words)) for line in lines]
     for (number, index), (sharp, guidance), prediction in zip(chosen, pictures, again, strict=True):
         first = replace(chosen[number, index], sharp=sharp, guidance=guidance)
-        reading = recognizer.decoder.best(prediction)
-        second = replace(first, prediction=prediction, reading=reading, upscaled=True)
-        is_word = reading.text.count(" ") <= first.reading.text.count(" ")
-        kept = is_word and is_surer([second], [first], rule.margin)
-        lines[number].words[index] = second if kept else first
+        lines[number].words[index] = _combined(first, prediction, recognizer, rule.margin)
     return lines
+
+
+def _combined(
+    word: Candidate, sharp: Prediction, recognizer: Recognizer, margin: float
+) -> Candidate:
+    """The mean of the two predictions, so that a crisp wrong letter gains little confidence.
+
+    If they differ in length, the sharp one must be the more confident by `margin`.
+    """
+    plain, decoder = word.prediction, recognizer.decoder
+    if decoder.text(sharp).count(" ") > decoder.text(plain).count(" ") or not sharp.places.size:
+        return word
+    if len(sharp.places) == len(plain.places):
+        mean = (plain.probabilities + sharp.probabilities) / 2
+        both = replace(plain, probabilities=mean, gaps=(plain.gaps + sharp.gaps) / 2, text=None)
+        both = replace(both, text=recognizer.in_alphabets([decoder.text(both)])[0])
+    elif decoder.best(sharp).confidence > word.reading.confidence + margin:
+        both = replace(sharp, gaps=np.append(sharp.gaps[:-1], sharp.gaps[-1] / 2))
+    else:
+        return word
+    reading = decoder.best(both)
+    return replace(
+        word, prediction=both, reading=reading, upscaled=reading.text != word.reading.text
+    )

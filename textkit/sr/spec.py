@@ -16,7 +16,7 @@ class Rule:
     most: float = 0.7
     """And with less than this."""
     margin: float = 0.2
-    """The new reading is kept if its confidence is higher by this."""
+    """A new reading of another length is kept if its confidence is higher by this."""
 
     def tries(self, height: int, confidence: float) -> bool:
         return height <= self.max_height and self.least <= confidence < self.most
