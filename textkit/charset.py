@@ -18,7 +18,7 @@ _ACCENTED = "àáâãäåæçèéêëìíîïðñòóôõöøùúûüýþÿœ"
 LATIN = "".join(map(chr, range(32, 127))) + _ACCENTED + _ACCENTED.upper() + "ß€£¥°"
 SYMBOLS = "‘’“”„«»–—•·§©®™×÷±≤≥≠µ½¼¾¡¿№†‰→←¢₽₴₺₹₫₩⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉"
 FOREIGN = "\ufffd"  # what a recogniser gives for a word in a script that it cannot read
-PLAIN_MARKS = dict(zip("‘’“”–—", "''\"\"--", strict=True))
+PLAIN_MARKS = dict(zip("‘’“”–—，：；！？（）～", "''\"\"--,:;!?()~", strict=True))
 _EUROPEAN = (HOMOGLYPHS.get(char, char)[0] for char in LATIN + LETTERS + SYMBOLS + FOREIGN)
 EUROPEAN = "".join(dict.fromkeys(_EUROPEAN))
 NAMED = {"european": EUROPEAN, "latin": LATIN, "alphanumeric": ALPHANUMERIC}

@@ -44,6 +44,12 @@ class DataConfig:
     """Generate this language's words: a wordfreq code, such as `el`."""
     pattern: str | None = field(default=None, metadata={"literal": True})
     """Generate matches of this regular expression."""
+    script: str | None = None
+    """Generate lines of this script too: a name such as `arabic`, or a TOML file."""
+    script_share: float = 0.85
+    """Its share of the generated samples. The rest keep Latin and digits readable."""
+    corpus: Any = naming("paths")
+    """Text files in that script, from which lines are cut."""
     backgrounds: Any = naming("paths")
     """Labelled photos to draw text on; by default, those in `train`."""
     batch_size: int = 32
@@ -58,7 +64,7 @@ class DataConfig:
     """Batches that are kept, to train on again while the workers have no new one."""
 
     def __post_init__(self) -> None:
-        shares("data", self, "holdout", "synthetic")
+        shares("data", self, "holdout", "synthetic", "script_share")
         at_least(0, "data", self, "synthetic_val", "cache_mb", "workers", "echo")
         at_least(1, "data", self, "batch_size")
         if self.echo and not self.workers:

@@ -37,7 +37,8 @@ def score_recognition(recognizer: Recognizer, labels: LabelSet, occlude: bool = 
     for chunk in _chunks(labels.readable_words()):
         images = [occluded(c.load(), c.text, rng) if occlude else c.load() for rng, c in chunk]
         readings, crops = recognizer(images), [crop for _, crop in chunk]
-        sums.update(reading_metrics.sums([r.text for r in readings], [c.reading for c in crops]))
+        texts = [r.text for r in readings], [crop.reading for crop in crops]
+        sums.update(reading_metrics.sums(*texts, recognizer.spec.script))
         for image, crop, reading in zip(images, crops, readings, strict=True):
             if not is_right(reading.text, crop.reading):
                 caption = f"{crop.text!r} read as {reading.text!r}, {reading.confidence:.2f}"
@@ -56,7 +57,7 @@ def score_upscaling(upscaler: Upscaler, recognizer: Recognizer, labels: LabelSet
         read = {name: [r.text for r in recognizer(images)] for name, images in versions.items()}
         for name, images in versions.items():
             sums[name].update(picture_metrics.sums(images, true))
-            sums[name]["right"] += int(reading_metrics.sums(read[name], texts)["accuracy"])
+            sums[name]["right"] += sum(map(is_right, read[name], texts))
         for index, text in enumerate(texts):
             sharp, plain = (read[name][index] for name in versions)
             if not is_right(sharp, text):

@@ -1,7 +1,6 @@
 """A recogniser's training batches: real and synthetic crops, in groups of one width."""
 
 import math
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
@@ -17,6 +16,7 @@ from textkit.data.synth.lines import LineMaker
 from textkit.data.synth.words import WordMaker
 from textkit.images import Array
 from textkit.recognition.prepare import Sizing, aspect
+from textkit.scripts import Script, reordered
 
 _SPREAD = 1.4  # the most by which the natural widths in a group differ, if it may be small
 
@@ -33,11 +33,11 @@ class Group(NamedTuple):
     caseless: Array  # the indexes of the samples whose labels do not show their case
 
 
-def spelled(text: str, characters: str) -> str:
-    """A label as a model emits it. The papers' 36 characters know no case or punctuation."""
+def spelled(text: str, characters: str, script: Script) -> str:
+    """A label as a model reads it. The papers' 36 characters know no case or punctuation."""
     if characters == ALPHANUMERIC:
         return fold(text)
-    return " ".join(unicodedata.normalize("NFC", text).replace("…", "...").split())
+    return " ".join(script.normalised(text).replace("…", "...").split())
 
 
 def generator(maker: WordMaker, sizing: Sizing) -> Callable[[Random], tuple[Array, str]]:
@@ -55,6 +55,7 @@ class CropBatches:
     pooled: int = 1
     far: float = 0.0
     sharpen: Callable[[Array], Array] | None = None  # applied to some of the far words
+    script: Script = field(default_factory=Script)
     _waiting: list[Group] = field(default_factory=list)
 
     def __call__(self, rng: Random) -> list[Group]:
@@ -105,7 +106,8 @@ class CropBatches:
 
     def _collate(self, group: list[tuple[float, Sample]]) -> Group:
         widths, samples = zip(*group, strict=True)
-        labels = [self.charset.encode(spelled(s.text, self.charset.characters)) for s in samples]
+        texts = (spelled(sample.text, self.charset.characters, self.script) for sample in samples)
+        labels = [self.charset.encode(reordered(text)) for text in texts]
         targets = np.zeros((len(samples), max(map(len, labels)) + 1), np.int64)
         for row, label in zip(targets, labels, strict=True):
             row[: len(label)] = label

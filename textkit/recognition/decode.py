@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -139,17 +140,28 @@ class Decoder:
     calibration: Sequence[float] = (1.0, 0.0, 1.0)
 
     @cached_property
-    def _alike(self) -> Array:
-        """(classes, classes): 1 for a letter's other case, and for a mark's typographic forms."""
+    def _groups(self) -> Array:
+        """(classes,) equal for a letter's two cases, and for a mark's typographic forms."""
         classes, groups = self.charset.classes, self.charset.capitals.copy()
         for mark, plain in PLAIN_MARKS.items():
             if mark in classes and plain in classes:
                 groups[classes[mark]] = classes[plain]
-        return np.asarray(groups[:, None] == groups)
+        return np.asarray(groups)
 
     def caseless(self, probabilities: Array) -> Array:
         """Each class's probability, with those of its other case or form added."""
-        return np.asarray(np.minimum(probabilities @ self._alike.astype(np.float32), 1))
+        sums = np.zeros_like(probabilities)
+        np.add.at(sums, (slice(None), self._groups), probabilities)
+        return np.asarray(np.minimum(sums[:, self._groups], 1))
+
+    @cached_property
+    def _alike(self) -> Array:
+        """(classes, most) the members of each class's group, padded with class 0."""
+        members = defaultdict(list)
+        for index, group in enumerate(self._groups.tolist()):
+            members[group].append(index)
+        most = max(map(len, members.values()))
+        return np.array([(members[group] + [0] * most)[:most] for group in self._groups.tolist()])
 
     def text(self, prediction: Prediction) -> str:
         return prediction.text or self.charset.decode(prediction.classes.tolist())
@@ -161,7 +173,8 @@ class Decoder:
 
     def _chances(self, prediction: Prediction) -> list[float]:
         alike = self._alike[prediction.classes]
-        return list(np.minimum((prediction.probabilities * alike).sum(1), 1).tolist())
+        chances = np.take_along_axis(prediction.probabilities, alike, 1) * (alike > 0)
+        return list(np.minimum(chances.sum(1), 1).tolist())
 
     def chance(self, prediction: Prediction) -> float:
         """The probability of the likeliest reading, before calibration."""

@@ -17,6 +17,14 @@ class Caseless:
     samples: Tensor | None = None  # their indexes in the batch
     capitals: Tensor | None = None  # (classes,) as `Charset.capitals`
 
+    def among(self, classes: Tensor) -> "Caseless":
+        """For a sorted shortlist. A letter whose capital is not on it stays apart."""
+        if self.capitals is None:
+            return self
+        own, capitals = torch.arange(len(classes), device=classes.device), self.capitals[classes]
+        places = torch.searchsorted(classes, capitals).where(torch.isin(capitals, classes), own)
+        return Caseless(self.samples, places)
+
     def __call__(self, logits: Tensor) -> Tensor:
         """(B, T, classes) logits, with those samples' small letters added to their capitals."""
         if self.samples is None or self.capitals is None:
@@ -53,8 +61,13 @@ def losses(
     caseless: Caseless = CASED,
 ) -> dict[str, Tensor]:
     """The weighted parts of the loss."""
+    heads, parts = network.training_heads(images, targets), {}
+    if heads.classes is not None:
+        targets, caseless = (
+            torch.searchsorted(heads.classes, targets),
+            caseless.among(heads.classes),
+        )
     steps = targets[:, : network.max_length + 1]
-    heads, parts = network.training_heads(images, lengths_of(steps), steps.shape[1]), {}
     for name, logits in heads.steps.items():
         parts[name] = getattr(weights, name, 1) * character_loss(caseless(logits), steps)
     if heads.frames is not None:

@@ -17,13 +17,14 @@ class Heads:
     attention: dict[str, Tensor] = field(default_factory=dict)  # (B, T, N), by branch
     mask: Tensor | None = None  # (B, 1, rows, columns) logits that a cell shows
     hidden: Tensor | None = None  # this (B,) character
+    classes: Tensor | None = None  # where the logits are for a shortlist, its sorted classes
 
 
 class RecognitionNetwork(Network):
     """`forward` maps (B, 3, H, W) RGB in 0..1 to a dict.
 
     "logits" is (B, steps, classes). "attention", where there is one, is (B, steps, rows, columns).
-    "frames", beside attention, is a CTC head's (B, rows x columns, classes) second opinion.
+    "frames", beside attention, is a CTC head's (B, rows x columns, classes) logits.
     Class 0 ends the word where `decoding` is "eos", and is the blank where it is "ctc".
     """
 
@@ -31,7 +32,7 @@ class RecognitionNetwork(Network):
     max_length: int = 25
     reads_lines = False  # whether "frames" reads any length, where "logits" is for short crops
 
-    def training_heads(self, images: Tensor, lengths: Tensor, steps: int) -> Heads:
-        """`lengths` is the (B,) labels' lengths, and `steps` one more than the longest."""
+    def training_heads(self, images: Tensor, targets: Tensor) -> Heads:
+        """`targets` is (B, longest + 1) classes, padded with 0."""
         logits = self(images)["logits"]
         return Heads(logits) if self.decoding == "ctc" else Heads(steps={"characters": logits})

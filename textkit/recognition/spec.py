@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from textkit.recognition.prepare import Sizing
 from textkit.runtime.spec import ModelSpec
+from textkit.scripts import Script
 
 
 @dataclass(frozen=True)
@@ -22,3 +23,4 @@ class RecognitionSpec(ModelSpec):
     family: str = "recognition"
     preprocessing: Sizing = field(default_factory=Sizing)
     decoding: Decoding = field(default_factory=Decoding)
+    script: Script = field(default_factory=Script)

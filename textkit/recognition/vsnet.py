@@ -20,6 +20,7 @@ from textkit.backbones.layers import (
 from textkit.backbones.pyramid import create_backbone
 from textkit.charset import LATIN
 from textkit.errors import OptionError
+from textkit.recognition import shortlist
 from textkit.recognition.branches import (
     CODE,
     CharacterMask,
@@ -57,6 +58,7 @@ class VSNetConfig:
     masking: float = 0.5  # the share of training words that have a character masked
     fusion: str = "gated"
     counting: bool = False  # see `CTCHead`
+    tied: bool = False  # one classifier for the CTC head and every branch, for many classes
     reach: int = 0  # the columns each way that a cell attends to, for lines; 0 is all, for words
 
 
@@ -72,11 +74,11 @@ class CTCHead(nn.Module):
         self.classifier = nn.Linear(channels, classes)
         self.embed = nn.Linear(2 * CODE, channels)
 
-    def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
-        logits = self.classifier(cells)
+    def forward(self, cells: Tensor, logits: Tensor) -> Tensor:
+        """The (B, N, C) cells with their counts, given the classifier's logits for them."""
         begins = onsets(logits.detach().float().softmax(-1))
         code = index_code(begins.cumsum(1) - 1)
-        return cells + self.embed(torch.cat([2 * begins[..., None] * code, code], -1)), logits
+        return cells + self.embed(torch.cat([2 * begins[..., None] * code, code], -1))
 
 
 def onsets(probabilities: Tensor) -> Tensor:
@@ -141,6 +143,8 @@ class VSNet(RecognitionNetwork):
         super().__init__()
         if not config.visual and not config.semantic:
             raise OptionError("VSNet needs its visual branch, its semantic branch, or both")
+        if config.tied and not config.counting:
+            raise OptionError("model.arguments.tied needs the CTC head: model.arguments.counting")
         self.config = config
         self.max_length = config.max_length
         self.reads_lines = bool(config.reach) and config.counting  # only the CTC head reads lines
@@ -148,44 +152,58 @@ class VSNet(RecognitionNetwork):
         self.encoder = Encoder(config)
         self.counter = CTCHead(channels, config.classes) if config.counting else None
         self.visual = self.semantic = self.mask = self.fusion = None
-        self.classifiers = nn.ModuleDict()
         if config.visual:
             self.visual = VisualAttention(channels, config.unet_width, config.unet_depth)
-            self.classifiers["visual"] = nn.Linear(channels, config.classes)
         if config.semantic:
             layers = config.decoder_layers
             self.semantic = SemanticModule(channels, heads, layers, config.expansion, width)
-            self.classifiers["semantic"] = nn.Linear(channels, config.classes)
         if config.semantic and config.masking:
             self.mask = CharacterMask(channels, heads, config.mask_layers, width)
         if config.visual and config.semantic:
             self.fusion = lookup("fusion", config.fusion)(channels)
-            self.classifiers["fused"] = nn.Linear(channels, config.classes)
+        parts = {"visual": self.visual, "semantic": self.semantic, "fused": self.fusion}
+        names = [name for name, part in parts.items() if part]
+        self.classifiers, self.adapters = nn.ModuleDict(), nn.ModuleDict()
+        for name in names:
+            if config.tied:
+                self.adapters[name] = nn.Linear(channels, channels)
+                nn.init.eye_(self.adapters[name].get_parameter("weight"))
+            else:
+                self.classifiers[name] = nn.Linear(channels, config.classes)
+        self.float_layers = () if config.tied else self.heads  # a tied one is most of the work
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
-        cells, frames = self._encode(images)
-        rows, width = cells.shape[2], images.shape[3]
-        if self.reads_lines:  # a graph has no "if": of a long line, the branches get four columns
-            cells = cells[..., : 4 + (width <= WORD_WIDTH) * width]
+        encoded = self.encoder(images)
+        frames = self._frames(encoded)
+        rows, width = encoded.shape[2], images.shape[3]
+        # A graph has no "if": of a long line, the branches get four columns.
+        columns = 4 + (width <= WORD_WIDTH) * width if self.reads_lines else None
+        cells = self._counted(encoded, frames, columns)
         indexes = torch.arange(self.max_length + 1, device=images.device)
         features, attention = self._read(cells, indexes)
         last = list(features)[-1]
         first = next(iter(attention.values()))  # (B, T, N)
         return {
-            "logits": self.classifiers[last](features[last]),
+            "logits": self._classified(last, features[last]),
             "attention": first.reshape(first.shape[0], first.shape[1], rows, -1),
-        } | ({} if frames is None else {"frames": frames.log_softmax(-1)})
+        } | ({} if frames is None else {"frames": frames})
 
     def branch_logits(self, images: Tensor) -> dict[str, Tensor]:
         """What the visual, the semantic and the fused features each read."""
         indexes = torch.arange(self.max_length + 1, device=images.device)
-        features, _ = self._read(self._encode(images)[0], indexes)
-        return {name: self.classifiers[name](value) for name, value in features.items()}
+        encoded = self.encoder(images)
+        features, _ = self._read(self._counted(encoded, self._frames(encoded)), indexes)
+        return {name: self._classified(name, value) for name, value in features.items()}
 
-    def training_heads(self, images: Tensor, lengths: Tensor, steps: int) -> Heads:
-        cells, frames = self._encode(images)
+    def training_heads(self, images: Tensor, targets: Tensor) -> Heads:
+        encoded, classes = self.encoder(images), None
+        if self.counter and self.config.classes > shortlist.SIZE:
+            classes = shortlist.chosen(self.counter.classifier, to_cells(encoded), targets)
+        frames = self._frames(encoded, classes)
         if self.reads_lines and images.shape[3] > WORD_WIDTH:
-            return Heads(frames)
+            return Heads(frames, classes=classes)
+        cells, targets = self._counted(encoded, frames), targets[:, : self.max_length + 1]
+        lengths, steps = (targets > 0).sum(1), targets.shape[1]
         mask = mask_logits = hidden = None
         if self.mask:
             hidden = (torch.rand(len(lengths), device=cells.device) * lengths).long()
@@ -195,16 +213,30 @@ class VSNet(RecognitionNetwork):
             mask = mask_logits.detach().sigmoid() * (chosen & (lengths > 1))[:, None]
             mask_logits = to_map(mask_logits[..., None], cells.shape[2])
         features, attention = self._read(cells, torch.arange(steps, device=cells.device), mask)
-        logits = {name: self.classifiers[name](value) for name, value in features.items()}
-        return Heads(frames, logits, attention, mask_logits, hidden)
+        logits = {name: self._classified(name, value, classes) for name, value in features.items()}
+        return Heads(frames, logits, attention, mask_logits, hidden, classes)
 
-    def _encode(self, images: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The (B, C, rows, columns) map V_h, and the CTC head's (B, N, classes) logits."""
-        features = self.encoder(images)
+    def _frames(self, encoded: Tensor, classes: Tensor | None = None) -> Tensor | None:
+        """The CTC head's (B, N, classes) logits for the (B, C, rows, columns) map V_h."""
         if not self.counter:
-            return features, None
-        cells, frames = self.counter(to_cells(features))
-        return to_map(cells, features.shape[2]), frames
+            return None
+        return shortlist.logits(self.counter.classifier, to_cells(encoded), classes)
+
+    def _counted(
+        self, encoded: Tensor, frames: Tensor | None, columns: int | None = None
+    ) -> Tensor:
+        """The first `columns` of the map, with the CTC head's count of the characters so far."""
+        if not self.counter or frames is None:
+            return encoded
+        rows = encoded.shape[2]
+        frames = frames.reshape(frames.shape[0], rows, -1, frames.shape[2])[:, :, :columns]
+        return to_map(self.counter(to_cells(encoded[..., :columns]), frames.flatten(1, 2)), rows)
+
+    def _classified(self, branch: str, features: Tensor, classes: Tensor | None = None) -> Tensor:
+        if self.counter and self.config.tied:
+            adapted = self.adapters[branch](features)
+            return shortlist.logits(self.counter.classifier, adapted, classes)
+        return shortlist.logits(self.classifiers[branch], features, classes)
 
     def _read(
         self, encoded: Tensor, indexes: Tensor, mask: Tensor | None = None

@@ -16,6 +16,7 @@ class Network(nn.Module):
     # The paths of the submodules that `optim.backbone_rate` and `optim.head_rate` apply to.
     backbones: tuple[str, ...] = ("backbone",)
     heads: tuple[str, ...] = ("classifier",)
+    float_layers: tuple[str, ...] | None = None  # the linear layers that int8 spares; else `heads`
 
     def example_extras(self, batch: int) -> dict[str, Array]:
         """Examples of the inputs after the images, by name."""

@@ -64,6 +64,8 @@ def start_network(spec: ModelSpec, init: Path | None, kind: type[Kind]) -> Kind:
         elif old.shape[1:] == weight.shape[1:] and len(old) < len(weight):
             weight.fill_(float(old.min()) - 2 if weight.ndim == 1 else 0)
             weight[: len(old)] = old
+        elif old.shape[1:] == weight.shape[1:]:
+            weight.copy_(old[-len(weight) :])  # of VSNet's rows of cells, the last reads one line
         else:
             raise OptionError(f"model.arguments change the shape of {name}, which {init} fixes")
     return network

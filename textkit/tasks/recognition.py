@@ -1,6 +1,5 @@
 """Train a recogniser on real and synthetic words and lines."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -10,15 +9,14 @@ from random import Random
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
-from textkit import geometry
+from textkit import geometry, scripts
 from textkit.charset import ALPHANUMERIC, NAMED, Charset
 from textkit.data import crops, lines
 from textkit.data.mixing import DataConfig, mix_sets
 from textkit.data.samples import NO_TEXT, Crop, LabelSet
-from textkit.data.synth.setup import own_words, word_maker
+from textkit.data.synth.setup import own_characters, script_of, word_maker
 from textkit.errors import OptionError
 from textkit.images import Array
 from textkit.options import at_least, naming, shares
@@ -27,6 +25,7 @@ from textkit.recognition.batches import CropBatches, Group, Sample, generator, s
 from textkit.recognition.calibration import UNCALIBRATED, fitted
 from textkit.recognition.loss import CASED, Caseless, LossWeights, losses
 from textkit.recognition.network import RecognitionNetwork
+from textkit.recognition.new_classes import start_new_classes
 from textkit.recognition.prepare import Sizing
 from textkit.recognition.recognizer import Recognizer
 from textkit.recognition.spec import Decoding, RecognitionSpec
@@ -111,10 +110,15 @@ class RecognitionTask(Task):
         if blank.reads_lines and not sizing.stretch:
             sizing = replace(sizing, stretch=_STRETCH)
         longest = blank.max_length
-        seen = set("".join(own_words(data)))
+        script = saved.script
+        if not (data.script or data.language) and script.name in scripts.names():
+            data = replace(data, script=script.name)  # so that it is not forgotten
+        elif grows and (found := script_of(data)):
+            script = found[0]
+        seen = set(own_characters(data))
 
         def why_unusable(crop: Crop, training: bool) -> str | None:
-            text = spelled(crop.reading, known.characters)
+            text = spelled(crop.reading, known.characters, script)
             if reason := crops.why_unusable(crop):
                 return reason
             if not text and crop.text != NO_TEXT:
@@ -134,13 +138,13 @@ class RecognitionTask(Task):
         self.charset = known.extended(seen) if grows else known
         self.added = self.charset.characters[len(known.characters) :]
         self.network = self._start(spec, self.charset, model.start)
-        self._copy_base_letters(len(saved.charset))
         calibration = model.decoding.calibration or saved.decoding.calibration
         self.spec = replace(
             spec,
             charset=self.charset.characters,
             arguments=spec.arguments | {"classes": len(self.charset)},
             preprocessing=sizing,
+            script=script,
             decoding=Decoding(
                 self.network.decoding, longest, tuple(model.decoding.languages), tuple(calibration)
             ),
@@ -148,6 +152,9 @@ class RecognitionTask(Task):
         maker, self.made = None, []
         if data.synthetic:
             maker = word_maker(data, self.charset.characters, "train", self.real.sets, longest)
+        if model.init:
+            fonts = maker and (maker.script.fonts if maker.script else None)
+            start_new_classes(self.network, self.charset, len(saved.charset), fonts)
         if count := data.synthetic_val or (0 if self.real.val else 300):
             held_out = word_maker(data, self.charset.characters, "val", max_length=longest)
             make = generator(held_out, sizing)
@@ -156,6 +163,7 @@ class RecognitionTask(Task):
         self.batches = CropBatches(
             data, self.real, maker, self.charset, sizing, smallest, options.pooled, options.far
         )
+        self.batches.script = script
         if options.upscaler:
             self.batches.sharpen = partial(_sharpened, Upscaler.load(options.upscaler, threads=1))
 
@@ -164,19 +172,11 @@ class RecognitionTask(Task):
         sized = replace(spec, arguments=spec.arguments | {"classes": len(charset)})
         return start_network(sized, init, RecognitionNetwork)
 
-    @torch.no_grad()
-    def _copy_base_letters(self, saved: int) -> None:
-        """A new letter such as ę starts as a less likely e, which saves most of its training."""
-        heads = [m for m in self.network.modules() if isinstance(m, nn.Linear)]
-        for index, char in enumerate(self.charset.characters[saved:], saved + 1):
-            base = self.charset.classes.get(unicodedata.normalize("NFKD", char)[0], index)
-            for head in (h for h in heads if h.out_features == len(self.charset) and base <= saved):
-                head.weight[index], head.bias[index] = head.weight[base], head.bias[base] - 4
-
     def summary(self) -> list[str]:
         fonts = self.batches.maker.fonts.fonts if self.batches.maker else []
         report = self.real.summary(self.batches.config, len(fonts), len(self.made))
-        return report + ([f"new characters: {self.added}"] if self.added else [])
+        added = self.added if len(self.added) <= 200 else f"{len(self.added):,}"
+        return report + ([f"new characters: {added}"] if added else [])
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         for layer in self.network.modules() if self._frozen_norm else ():
@@ -203,7 +203,9 @@ class RecognitionTask(Task):
         samples += self.made[shard]
         uncalibrated = self._calibrated(UNCALIBRATED)
         readings = Recognizer(uncalibrated, TorchRunner(self.network))([s.image for s in samples])
-        truths = [spelled(sample.text, self.charset.characters) for sample in samples]
+        truths = [
+            spelled(sample.text, self.charset.characters, self.spec.script) for sample in samples
+        ]
         pairs = list(zip(readings, truths, strict=True))
         self._outcomes = [
             (r.confidence, len(r.text), r.text.upper() == t.upper()) for r, t in pairs if r.text
@@ -211,7 +213,7 @@ class RecognitionTask(Task):
         texts = (
             r.text if s.cased else r.text.upper() for r, s in zip(readings, samples, strict=True)
         )
-        return metrics.sums(texts, truths)
+        return metrics.sums(texts, truths, self.spec.script)
 
     def figures(self, sums: Mapping[str, float]) -> dict[str, float]:
         return metrics.figures(sums)

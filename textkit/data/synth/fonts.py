@@ -1,26 +1,30 @@
 """Find fonts, learn which characters each can really draw, and cache its glyphs."""
 
+import copy
 import io
 import logging
 import re
 import string
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, count
 from pathlib import Path
 from random import Random
 from typing import Any, Literal
 
 import cv2
 import numpy as np
+import regex
 from fontTools.ttLib import TTFont, TTLibError
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, features
 
 from textkit.errors import OptionError
 from textkit.images import Array
+from textkit.scripts import RIGHT_TO_LEFT
 
 EM = 48  # glyphs are drawn once, at this size in pixels, unless a screen's hinting is wanted
 Split = Literal["train", "val", "all"]
@@ -46,7 +50,14 @@ _EVERYDAY = re.compile(
 )
 _SEGMENTED = {"DSEG7": string.digits + " .:-", "DSEG14": string.digits + string.ascii_uppercase}
 # Web fonts come as a file for each range of characters, with the range in its name.
-_RANGE = re.compile(r"-(latin-ext|vietnamese|cyrillic|greek)(?=-\d00-)")
+_RANGE = re.compile(
+    r"-(latin-ext|vietnamese|cyrillic|greek|chinese-[a-z]+|japanese|korean|arabic|devanagari|thai)"
+    r"(?=-\d00-)"
+)
+# A run of letters that join, reorder or stack is drawn whole, by HarfBuzz. Others are drawn singly.
+_UNITS = regex.compile(
+    r"(?V1)[[\u0590-\u109f\u1780-\u17ff\u200c\u200d]--[\p{N}\p{P}\p{S}]]+|(?s:.)"
+)
 _ROLES = {
     "text": _EVERYDAY.pattern
     + r"|noto s|dejavu|verana|cantarell|clear sans|caladea|charis|libertine$|garamond|baskerv"
@@ -82,29 +93,50 @@ class Glyph:
 class Font:
     """One face. With no path it is the face that Pillow carries.
 
-    `ranges` are files of the same face with further characters.
+    `ranges` are files of the same face with further characters, and `index` is its place in a
+    collection.
     """
 
-    def __init__(self, path: Path | None, ranges: tuple[Path, ...] = ()) -> None:
-        self.path, self.ranges = path, ranges
+    def __init__(self, path: Path | None, ranges: tuple[Path, ...] = (), index: int = 0) -> None:
+        self.path, self.ranges, self.index = path, ranges, index
         self._glyphs: dict[tuple[str, int], Glyph] = {}
         self.family = _STYLE.sub("", self.sized(EM).getname()[0] or "")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Font, (self.path, self.ranges)
+        return Font, (self.path, self.ranges, self.index)
 
     def sized(self, size: float) -> ImageFont.FreeTypeFont:
-        return _face(self.path, size)
+        return _face(self.path, size, self.index)
+
+    def has(self, char: str) -> bool:
+        return char in self._files
 
     def can_draw(self, text: str) -> bool:
         return all(char in self._files for char in text) and all(
-            char == " " or self.glyph(char).mask.size for char in text
+            char in " \u200c\u200d" or self.glyph(char).mask.size for char in text
         )
 
     def glyph(self, char: str, size: int = EM) -> Glyph:
         if (char, size) not in self._glyphs:
-            self._glyphs[char, size] = drawn(char, _face(self._files.get(char, self.path), size))
+            face = _face(self._files.get(char, self.path), size, self.index)
+            self._glyphs[char, size] = drawn(char, face)
         return self._glyphs[char, size]
+
+    def glyphs(self, text: str, size: int = EM) -> list[Glyph]:
+        """Of a text that is given as it is seen, from left to right."""
+        return [
+            self.glyph(unit, size) if len(unit) == 1 else self._shaped(unit, size)
+            for unit in _UNITS.findall(text)
+        ]
+
+    def _shaped(self, run: str, size: int) -> Glyph:
+        if not features.check("raqm"):
+            raise OptionError(f"to draw {run!r}, Pillow needs the FriBiDi library; install it")
+        face = _face(self._files.get(run[0], self.path), size, self.index, ImageFont.Layout.RAQM)
+        return drawn(run[::-1] if RIGHT_TO_LEFT.search(run) else run, face)
+
+    def with_latin_of(self, other: "Font") -> "Font":
+        return _Fallback(self, other)
 
     @cached_property
     def is_joined(self) -> bool:
@@ -118,7 +150,9 @@ class Font:
         for prefix, legible in _SEGMENTED.items():
             if self.family.startswith(prefix):
                 return dict.fromkeys(legible, self.path)
-        files = {char: path for path in (*self.ranges, self.path) for char in _mapped(path)}
+        files = {
+            char: path for path in (*self.ranges, self.path) for char in _mapped(path, self.index)
+        }
         if all(char in files for char in "abdeghnrABDEGHNR") and self._draws_capitals_only():
             return {char: path for char, path in files.items() if not char.islower()}
         return files
@@ -135,20 +169,49 @@ class Font:
         return bool(np.median(alike) > 0.75)
 
 
+class _Fallback(Font):
+    """Two faces, as a browser has them: one for Latin, and one for all that it lacks."""
+
+    def __init__(self, own: Font, latin: Font) -> None:
+        self.path, self.ranges, self.index = own.path, own.ranges, own.index
+        self.family, self._own, self._latin = own.family, own, latin
+
+    def _for(self, char: str) -> Font:
+        is_latin = (char.isascii() and self._latin.has(char)) or not self._own.has(char)
+        return self._latin if is_latin else self._own
+
+    def has(self, char: str) -> bool:
+        return self._for(char).has(char)
+
+    def can_draw(self, text: str) -> bool:
+        return all(self._for(char).can_draw(char) for char in text)
+
+    def glyph(self, char: str, size: int = EM) -> Glyph:
+        return self._for(char).glyph(char, size)
+
+    def _shaped(self, run: str, size: int) -> Glyph:
+        return self._for(run[0])._shaped(run, size)
+
+
 @lru_cache(maxsize=12000)
-def _face(path: Path | None, size: float) -> ImageFont.FreeTypeFont:
+def _face(
+    path: Path | None,
+    size: float,
+    index: int = 0,
+    layout: ImageFont.Layout = ImageFont.Layout.BASIC,
+) -> ImageFont.FreeTypeFont:
     if path:
-        return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)
+        return ImageFont.truetype(path, size, index, layout_engine=layout)
     face = ImageFont.load_default(size)
     assert isinstance(face, ImageFont.FreeTypeFont)
     return face
 
 
-def _mapped(path: Path | None) -> list[str]:
+def _mapped(path: Path | None, index: int) -> list[str]:
     logging.getLogger("fontTools").setLevel(logging.ERROR)
     try:
         with TTFont(
-            path or io.BytesIO(_face(None, EM).font_bytes), fontNumber=0, lazy=True
+            path or io.BytesIO(_face(None, EM).font_bytes), fontNumber=index, lazy=True
         ) as font:
             return list(map(chr, font.getBestCmap() or ()))
     except TTLibError:
@@ -172,7 +235,7 @@ class FontBook:
     """
 
     def __init__(self, paths: Iterable[str | Path] = (), split: Split = "all") -> None:
-        given = list(paths)
+        self._paths = given = list(paths)
         families = defaultdict(list)
         for font in _faces(font_files(given)):
             families[font.family].append(font)
@@ -183,6 +246,27 @@ class FontBook:
         self.fonts = [font for name in chosen for font in families[name]]
         self._shares = [_weight(font) / len(families[font.family] or [0]) for font in self.fonts]
         self._pools: dict[str | None, tuple[list[Font], list[float]]] = {}
+
+    def whole(self) -> "FontBook":
+        return FontBook(self._paths)
+
+    def covering(self, letters: str, everyday: str, avoided: str) -> "FontBook":
+        """The fonts that have most of some letters, with the `everyday` families favoured."""
+        book, is_avoided = copy.copy(self), re.compile(avoided, re.IGNORECASE).search
+        book.fonts = [
+            font
+            for font in self.fonts
+            if not is_avoided(font.family)
+            and sum(map(font.has, letters)) > 0.6 * len(letters)
+            and sum(map(font.can_draw, letters[:10])) > 5  # some map what they leave blank
+        ]
+        sizes = Counter(font.family for font in book.fonts)
+        usual = [bool(re.search(everyday, font.family, re.IGNORECASE)) for font in book.fonts]
+        book._shares, book._pools = [1 / sizes[font.family] for font in book.fonts], {}
+        for role, factor in ((None, 3), ("text", 12)):
+            shares = (s * factor**is_usual for s, is_usual in zip(book._shares, usual, strict=True))
+            book._pools[role] = book.fonts, list(accumulate(shares))
+        return book
 
     def has(self, role: str) -> bool:
         return bool(self._pool(role)[0])
@@ -239,7 +323,7 @@ def _faces(files: list[Path]) -> Iterable[Font]:
         groups[path.with_name(_RANGE.sub("-latin", path.name))].append(path)
     for main, group in groups.items():
         first, *ranges = sorted(group, key=lambda path: path != main)
-        try:
-            yield Font(first, tuple(ranges))
-        except OSError:  # damaged, or a bitmap font that has no such size
-            continue
+        # The error is for a damaged file, a bitmap font without the size, or a collection's end.
+        with suppress(OSError):
+            for index in count() if first.suffix.lower() == ".ttc" else (0,):
+                yield Font(first, tuple(ranges), index)

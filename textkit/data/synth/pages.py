@@ -1,6 +1,7 @@
 """Synthetic pages and screens: paragraphs, columns, tables, receipts and grids of numbers."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from random import Random
@@ -12,8 +13,7 @@ from textkit import geometry
 from textkit.data.samples import UNREADABLE, Annotation
 from textkit.data.synth import media, sentences
 from textkit.data.synth.fonts import FontBook
-from textkit.data.synth.rows import Row, Type, random_row, random_type, set_row
-from textkit.data.synth.texts import Texts
+from textkit.data.synth.rows import Row, Type, random_row, set_row
 from textkit.data.synth.typeset import stamp
 from textkit.images import Array
 
@@ -22,7 +22,7 @@ _CELL_GAP = 1.3  # words that are more ems apart are not on one line
 
 
 def page(
-    fonts: FontBook, texts: Texts, width: int, height: int, rng: Random
+    fonts: FontBook, new_type: Callable[[float, Random], Type], width: int, height: int, rng: Random
 ) -> tuple[Array, list[Annotation]]:
     """A part of a page, and its lines with their words. Lines may run off its edges."""
     size = 10 * 3.6 ** (rng.random() ** 1.3)
@@ -30,8 +30,8 @@ def page(
     y = rng.uniform(-0.5, 3) * size
     while y < height:
         scale = rng.choice((1, 1, 1, rng.uniform(0.85, 1.7)))
-        type_ = random_type(fonts, texts, max(size * scale, 10), rng)
-        shares = (1, 0, 0) if texts.words else (10, 6, 3)
+        type_ = new_type(max(size * scale, 10), rng)
+        shares = (1, 0, 0) if type_.texts.words else (10, 6, 3)
         block = rng.choices((sheet.columns, sheet.table, sheet.ornament), shares)[0]
         y = block(type_, y) + size * rng.choice((0, 0.5, 1, rng.uniform(0, 4)))
     mask, lines = sheet.mask, sheet.lines

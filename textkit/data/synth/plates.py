@@ -9,10 +9,10 @@ import numpy as np
 
 from textkit import geometry
 from textkit.data.augment import smooth_noise
-from textkit.data.synth.fonts import EM, FontBook, Glyph
+from textkit.data.synth.fonts import EM, Font, FontBook, Glyph
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.texts import Texts
-from textkit.data.synth.typeset import MARGIN, Ink, Lettering, stamp, typeset
+from textkit.data.synth.typeset import MARGIN, Ink, Lettering, reweighted, stamp, typeset
 from textkit.images import Array
 
 _NUMBERS = (
@@ -126,6 +126,30 @@ def plate(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
         _emblem(ink.mask, left - 14, 11, (top + bottom) // 2, rng)
     _surround(ink, fonts, texts, rng)
     return ink, text
+
+
+def national(text: str, font: Font, rng: Random) -> Ink:
+    """A plate with a script's own letters from `font`, and a frame at `outline`."""
+    dies = _dies(rng.randrange(_DIES))
+    height, width = dies.glyph("0").mask.shape
+    dot = np.zeros((height, round(width * rng.uniform(0.4, 0.6))), np.uint8)
+    cv2.circle(dot, (dot.shape[1] // 2 - 1, height // 2), 2, 255, -1, cv2.LINE_AA)
+    own = {char: dies.glyph(char) for char in (*_STROKES, " ")}
+    own["·"] = Glyph(dot, 0, -height, dot.shape[1])
+    glyphs = [own.get(char) or _fitted(font.glyph(char), own["0"]) for char in text]
+    ink = typeset(text, font, rng.uniform(0, 2), style=lambda _: glyphs)
+    ink = reweighted(ink, rng) if rng.random() < 0.3 else ink
+    frame = geometry.padded(ink.outline, *(rng.uniform(0.1, 0.18), rng.uniform(0.2, 0.28)) * 2)
+    (left, top), (right, bottom) = frame[[0, 2]].astype(int).tolist()
+    cv2.rectangle(ink.mask, (left, top), (right, bottom), rng.randint(120, 255), rng.randint(1, 3))
+    for x in (left + (right - left) // 4, right - (right - left) // 4):
+        for y in (top + 4, bottom - 4):
+            cv2.circle(ink.mask, (x, y), rng.randint(2, 4), rng.choice((0, 140, 230)), -1)
+    return Ink(ink.mask, frame)
+
+
+def _fitted(glyph: Glyph, die: Glyph) -> Glyph:
+    return replace(die, mask=geometry.resize(glyph.mask, *die.mask.shape[::-1]))
 
 
 def _glyphs(text: str, fonts: FontBook, rng: Random) -> list[Glyph]:

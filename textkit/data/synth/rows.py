@@ -1,6 +1,6 @@
 """Set one row of print at its real size, with each word's box."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from random import Random
@@ -14,9 +14,10 @@ from textkit.data.synth.fonts import EM, Font, FontBook
 from textkit.data.synth.texts import Texts
 from textkit.data.synth.typeset import stamp
 from textkit.images import Array
+from textkit.scripts import reordered
 
 ASCENT, DESCENT, SIDE = 1.25, 0.5, 1.0  # a row's mask above and below its baseline, and round it
-_HINTED = (11, 12, 13, 14, 16, 18)  # the sizes at which glyphs may be fitted to the pixels
+HINTED = (11, 12, 13, 14, 16, 18)  # the sizes at which glyphs may be fitted to the pixels
 # Each kind of line: how often it comes, and the roles of the fonts that it is set in.
 KINDS: dict[sentences.Phrase, tuple[float, tuple[str | None, ...]]] = {
     sentences.prose: (52, ("text",) * 7 + ("mono", None)),
@@ -33,8 +34,12 @@ KINDS: dict[sentences.Phrase, tuple[float, tuple[str | None, ...]]] = {
 class Row:
     mask: Array  # (H, W) uint8 coverage
     size: float  # pixels to the em
-    words: list[str]
+    words: list[str]  # as they are seen, from left to right
     boxes: Array  # (words, 4) left, top, right and bottom of the ink
+
+    @property
+    def text(self) -> str:
+        return reordered(" ".join(self.words))
 
     @property
     def baseline(self) -> float:
@@ -60,6 +65,7 @@ class Type:
     spacing: float = 1  # a factor on the space between words
     hinted: bool = False
     loose_marks: float = 0  # the thin space that old books put before ; : ! ? and inside quotes
+    wording: Callable[[int, Random], str] | None = None  # a whole line, in place of the phrases
 
 
 def random_type(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Type:
@@ -77,7 +83,7 @@ def random_type(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Type
         spacing = max(spacing, 6 * loose_marks)
         return Type(phrase, texts, font, size, tracking, stretch, spacing, loose_marks=loose_marks)
     if size < 19 and rng.random() < 0.3 and (not font.path or font.path.suffix == ".ttf"):
-        return Type(phrase, texts, font, min(_HINTED, key=lambda s: abs(s - size)), hinted=True)
+        return Type(phrase, texts, font, min(HINTED, key=lambda s: abs(s - size)), hinted=True)
     tracking = rng.uniform(0.03, 0.16) if rng.random() < 0.08 else rng.uniform(-0.04, 0.025)
     stretch = rng.uniform(0.65, 1.3) if phrase is sentences.receipt else rng.uniform(0.92, 1.08)
     spacing = rng.uniform(1.2, 2.6) if rng.random() < 0.2 else rng.uniform(0.85, 1.15)
@@ -86,6 +92,9 @@ def random_type(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Type
 
 def random_row(type_: Type, fonts: FontBook, length: int, rng: Random) -> Row:
     """About `length` characters. A few words are in another face, as emphasis and code are."""
+    if type_.wording:
+        words = reordered(type_.wording(length, rng)).split()
+        return set_row([(word, type_.font) for word in words], type_)
     words = sentences.line_of(type_.phrase, type_.texts, length, rng)
     mixed, chosen = rng.random() < 0.4, []
     for word in words:
@@ -105,8 +114,8 @@ def set_row(words: Sequence[tuple[str, Font]], type_: Type, gaps: Sequence[float
     for index, (word, font) in enumerate(words):
         joined = word.replace("fi", "\ufb01").replace("fl", "\ufb02")
         is_fixed = font.glyph("i").advance == font.glyph("m").advance
-        for char in joined if not is_fixed and font.can_draw(joined) else word:
-            glyph = font.glyph(char, em)
+        chars = joined if not is_fixed and font.can_draw(joined) else word
+        for char, glyph in zip(chars, font.glyphs(chars, em), strict=False):
             pen += type_.loose_marks * em * (char in ";:!?”" and len(placed) > starts[-1])
             placed.append((glyph.mask, round(pen) + glyph.left, baseline + glyph.top))
             pen += glyph.advance + (type_.tracking + type_.loose_marks * (char in "“‘")) * em

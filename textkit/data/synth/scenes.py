@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 import cv2
@@ -11,8 +12,9 @@ import shapely
 from textkit import geometry
 from textkit.data import augment
 from textkit.data.samples import UNREADABLE, Annotation
-from textkit.data.synth import devices, pages, paint, plates, unusual
+from textkit.data.synth import devices, pages, paint, plates, script_lines, unusual
 from textkit.data.synth.fonts import EM
+from textkit.data.synth.rows import random_type
 from textkit.data.synth.typeset import (
     MARGIN,
     Ink,
@@ -69,12 +71,15 @@ class SceneMaker:
                 break
             bend = rng.random() < 0.18 if curved is None else curved
             special = self._special_sign(rng) if curved is None and rng.random() < 0.45 else None
+            if (script := self.words.script) and rng.random() < script.share:
+                special = script_lines.sign(script, rng)
             mask, words = special or (self._curved_sign if bend else self._straight_sign)(rng)
             is_free = not special and rng.random() < 0.2
             turn = rng.uniform(-math.pi, math.pi) if is_free else rng.gauss(0, 0.1)
             frame = geometry.rectangle(0, 0, *mask.shape[::-1])
             size = math.exp(rng.uniform(*map(math.log, heights)))
-            size = (size * heights[0]) ** 0.5 * 1.1 if special else size  # they are seen from afar
+            if special:  # they are seen from afar
+                size = (size * heights[0]) ** 0.5 * (1.1 if words[0].text.isascii() else 1.5)
             view = _placement(frame, turn if angle is None else angle, size, width, height, rng)
             if view is None:
                 continue
@@ -88,7 +93,10 @@ class SceneMaker:
         ), labels
 
     def page(self, rng: Random, width: int, height: int) -> Labelled:
-        return pages.page(self.words.fonts, self.words.texts, width, height, rng)
+        script, fonts = self.words.script, self.words.fonts
+        if script and rng.random() < script.share:
+            return pages.page(fonts, script.random_type, width, height, rng)
+        return pages.page(fonts, partial(random_type, fonts, self.words.texts), width, height, rng)
 
     def _backdrop(self, rng: Random, width: int, height: int) -> Array:
         grounds = self.words.grounds

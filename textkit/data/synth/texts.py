@@ -1,6 +1,7 @@
 """What synthetic pictures say: words, numbers, prices, codes, addresses and random strings."""
 
 import copy
+import re
 import string
 from collections.abc import Callable, Sequence
 from random import Random
@@ -33,6 +34,11 @@ class Texts:
 
     def knows(self, text: str) -> bool:
         return self._known.issuperset(text)
+
+    def legible(self, text: str) -> str:
+        """With one `FOREIGN` for each stretch of characters that the set lacks."""
+        marked = "".join(char if char in self._known else FOREIGN for char in text)
+        return re.sub(f"{FOREIGN}(\\W*{FOREIGN})?", FOREIGN, marked)
 
     def speaking(self, language: str) -> "Texts":
         """The same texts, with words of one language."""

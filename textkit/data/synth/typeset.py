@@ -11,6 +11,7 @@ from textkit import geometry
 from textkit.data.augment import disc
 from textkit.data.synth.fonts import EM, Font, Glyph
 from textkit.images import Array
+from textkit.scripts import reordered
 
 Style = Callable[[list[Glyph]], list[Glyph]]  # a change to one row
 MARGIN = 36  # empty pixels round the text, for outlines, shadows, neighbours and loose boxes
@@ -38,7 +39,7 @@ def typeset(
     placed: list[tuple[Array, int, int]] = []
     floor = 0
     for row in text.split("\n"):
-        glyphs = [font.glyph(char) for char in row]
+        glyphs = font.glyphs(reordered(row))
         glyphs = style(glyphs) if style else glyphs
         # A space must stay wider than the gaps between widely tracked letters.
         steps = [g.advance + tracking * (1 if g.mask.size else 2) for g in glyphs]

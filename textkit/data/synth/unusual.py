@@ -3,16 +3,15 @@
 from random import Random
 
 import numpy as np
-from PIL import ImageFont
 
 from textkit import geometry
 from textkit.charset import FOREIGN
-from textkit.data.synth.fonts import EM, FontBook, drawn
+from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.texts import Texts
 from textkit.data.synth.typeset import MARGIN, Ink, Lettering, typeset
 from textkit.data.synth.vocabulary import in_capitals, vocabulary
 
-_LISTED = ("zh", "zh", "zh", "zh", "ja", "ja", "ko", "ko", "ar", "ar", "he", "hi", "bn", "ta")
+_LISTED = ("zh", "ja", "ja", "ko", "ko", "ar", "ar", "he", "hi", "bn", "ta")
 # Thai, Georgian and Armenian, which wordfreq has no lists for.
 _UNLISTED = (range(0xE01, 0xE2F), range(0xE01, 0xE2F), range(0x10D0, 0x10F1), range(0x561, 0x587))
 
@@ -23,9 +22,12 @@ def stacked(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     font = fonts.choose(rng, text, rng.choice(("text", None)))
     if not font or not text.isalnum() or not 2 < len(text) < 10:
         return None
-    mask = np.rot90(typeset("\n".join(text), font, leading=rng.uniform(0.06, 0.6)).mask)
-    outline = geometry.rectangle(MARGIN, MARGIN, mask.shape[1] - MARGIN, len(mask) - MARGIN)
-    return Ink(np.ascontiguousarray(mask), outline), text
+    return on_its_side(typeset("\n".join(text), font, leading=rng.uniform(0.06, 0.6))), text
+
+
+def on_its_side(column: Ink) -> Ink:
+    mask = np.ascontiguousarray(np.rot90(column.mask))
+    return Ink(mask, geometry.rectangle(MARGIN, MARGIN, mask.shape[1] - MARGIN, len(mask) - MARGIN))
 
 
 def foreign(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
@@ -39,16 +41,9 @@ def foreign(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     else:
         words = ["".join(map(chr, rng.choices(source, k=rng.randint(3, 9))))]
     text = ("" if source in ("zh", "ja") else " ").join(words)
-    if not text or any(map(texts.knows, text.replace(" ", ""))):
-        return None
-    label = FOREIGN
     if source in ("zh", "ja", "ko") and rng.random() < 0.3:
-        known = texts.speaking("en").token(rng)
-        text, label = rng.choice(
-            ((f"{text} {known}", f"{label} {known}"), (f"{known} {text}", f"{known} {label}"))
-        )
-    if not (font := fonts.choose(rng, text, "foreign")) or not font.path:
+        text = " ".join(rng.sample([text, texts.speaking("en").token(rng)], 2)).strip()
+    label = texts.legible(text)
+    if FOREIGN not in label or not (font := fonts.choose(rng, text, "foreign")):
         return None
-    mask = np.pad(drawn(text, ImageFont.truetype(font.path, EM)).mask, MARGIN)
-    outline = geometry.rectangle(MARGIN, MARGIN, mask.shape[1] - MARGIN, len(mask) - MARGIN)
-    return Ink(mask, outline), label
+    return typeset(text, font), label

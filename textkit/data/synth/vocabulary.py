@@ -17,7 +17,6 @@ SHARES = (
     | dict.fromkeys(("pt", "es", "ro", "hu", "lt", "lv", "bg", "mk"), 1.4)
     | {"fr": 2.5, "de": 2.5, "pl": 2.5, "cs": 2.5, "tr": 2, "vi": 13, "ru": 12, "uk": 3, "el": 13}
 )
-_SHAPED = ("ARABIC", "HEBREW", "DEVANAGARI", "BENGALI", "TAMIL", "")  # the last is for their marks
 _SHARP_S = regex.compile(r"(ei|au|ie|äu|gr[oöü]|^[fs][uü]|spa|stra|^ma|blo)ss")
 
 
@@ -93,10 +92,11 @@ def language_words(language: str) -> list[str]:
     scripts: Counter[str] = Counter()
     for char, count in letters.items():
         scripts[script_of(char)] += count
-    if scripts.most_common(1)[0][0] in _SHAPED:
-        raise OptionError(f"the letters of {language!r} join or reorder, which cannot be drawn yet")
     own = {name for name, count in scripts.items() if count > 0.12 * scripts.total()}
+    own |= {""}  # marks
     own |= {"KATAKANA", "KATAKANA-HIRAGANA"} if "HIRAGANA" in own else set()
-    native = {char for char, count in letters.items() if count > 10 and script_of(char) in own}
+    native = {char for char, count in letters.items() if count > 10 and script_of(char) in own} - {
+        "'"
+    }
     words = [word for word in words if native.issuperset(word)]
     return words + [case(word, language) for case in (capitalised, in_capitals) for word in words]

@@ -13,6 +13,7 @@ from textkit.data.pairs import Pair, made_pair
 from textkit.data.synth import lettering, paint
 from textkit.data.synth.fonts import EM, Font, FontBook
 from textkit.data.synth.grounds import Grounds
+from textkit.data.synth.script_texts import ScriptTexts
 from textkit.data.synth.texts import Texts
 from textkit.data.synth.typeset import (
     MARGIN,
@@ -34,6 +35,7 @@ class WordMaker:
     grounds: Grounds = field(default_factory=Grounds)
     max_length: int = 25
     degrades: bool = True
+    script: ScriptTexts | None = None  # a further script, for the makers of lines and scenes
 
     def word(self, rng: Random) -> tuple[Array, str]:
         """A crop as a camera and a detector would give it. A few hold no text at all."""
@@ -66,7 +68,7 @@ class WordMaker:
         tracking = rng.uniform(-0.03, 0.07) * EM
         ink = typeset(text, font, tracking)
         if rng.random() < 0.4:
-            self._add_surroundings(ink, font, tracking, rng)
+            self.add_surroundings(ink, font, tracking, rng)
         ink = reweighted(ink, rng) if rng.random() < 0.5 else ink
         view = augment.viewpoint(ink.outline, rng, 0.6)
         outline = geometry.transform(ink.outline, view)
@@ -87,11 +89,16 @@ class WordMaker:
         style = lettering.random_style(text, rng) if rows == 1 else None
         ink = typeset(text, font, tracking, rng.uniform(0.08, 0.3), style)
         if rng.random() < 0.35:
-            self._add_surroundings(ink, font, tracking, rng)
+            self.add_surroundings(ink, font, tracking, rng)
         ink = reweighted(ink, rng)
         if rows == 1 and len(text) > 2 and rng.random() < 0.13:
             ink = bent(ink, rng.choice((1, 1, -1)) * rng.uniform(0.3, min(2.8, 0.38 * len(text))))
-        view = augment.viewpoint(ink.outline, rng)
+        image, height = self.painted(ink, rng, rows)
+        return image, text.replace("\n", " "), height
+
+    def painted(self, ink: Ink, rng: Random, rows: int = 1, tilt: float = 1) -> tuple[Array, float]:
+        """Lettering on a sign, cut out; and the height in pixels of its rows."""
+        view = augment.viewpoint(ink.outline, rng, tilt)
         outline = geometry.transform(ink.outline, view)
         height = geometry.size(outline)[1] / rows
         box = augment.loose_box(outline, max(height, EM / 2), rng)
@@ -106,7 +113,7 @@ class WordMaker:
         picture = paint.lettered(ground(rng, *size), mask, height, rng)
         if rng.random() < 0.4:
             picture = augment.lit(picture, rng)
-        return augment.to_bytes(picture), text.replace("\n", " "), height
+        return augment.to_bytes(picture), height
 
     def printed(self, rng: Random) -> tuple[Array, str]:
         """A word of running text as a screen or a scan has it: level, plain and small."""
@@ -153,10 +160,12 @@ class WordMaker:
             f"or it is over {self.max_length} characters"
         )
 
-    def _add_surroundings(self, ink: Ink, font: Font, tracking: float, rng: Random) -> None:
+    def add_surroundings(
+        self, ink: Ink, font: Font, tracking: float, rng: Random, text: str = ""
+    ) -> None:
         """Neighbouring words and a sign's edges, of which a loose box shows slivers."""
         (left, top), (right, bottom) = ink.outline[[0, 2]].astype(int).tolist()
-        text = self.texts.token(rng).strip()
+        text = text or self.texts.token(rng).strip()
         if rng.random() < 0.06:  # underlined
             y = bottom + rng.randint(-2, 5)
             cv2.line(ink.mask, (left, y), (right, y), 255, 2)
