@@ -88,13 +88,13 @@ def test_resume_goes_on_after_a_kill(cli, album, read_files):
 import os
 from textkit.cli.main import main
 from textkit.outputs.sinks import FolderSink
-write, calls = FolderSink.write, []
+finish, calls = FolderSink.finish, []
 def killing(*arguments):
-    write(*arguments)
+    finish(*arguments)
     calls.append(1)
     if len(calls) == 3:
         os._exit(9)
-FolderSink.write = killing
+FolderSink.finish = killing
 main()
 """
     command = "read", album, "-o", "out", "--format", "csv"
@@ -129,7 +129,7 @@ def test_every_file_in_a_folder_is_read_or_reported(cli, album):
     Path("in/scan.pdf").touch()
     crop("Long", 40).save(f"in/{'0' * 249}.png")
     err = cli("read", album, "-o", "out", code=1).err
-    assert texts() == [*ALBUM, "Bread"] and len(err.splitlines()) == 4
+    assert texts() == [*ALBUM, "Bread", None] and len(err.splitlines()) == 4
     assert all(name in err for name in ("self.png", "pipe.png", "scan.pdf", "name too long"))
 
 

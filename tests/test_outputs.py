@@ -15,11 +15,12 @@ from PIL import Image, ImageOps
 
 from textkit import Block, LabelError, Line, Scene, Word, geometry
 from textkit.data.formats import open_labels
-from textkit.outputs import labels, tables
 from textkit.outputs.folder import OutputFolder
+from textkit.outputs.formats import labels, tables
 from textkit.outputs.places import Places
 from textkit.outputs.result import Result
 from textkit.outputs.sinks import FolderSink
+from textkit.outputs.writer import writer_named
 
 TEXTS = ["<b>&", "=1+1", "007", '"a,b"', "</svg><script>", "-5"]
 
@@ -35,11 +36,11 @@ def written(tmp_path, photo):
             320, 160, (Block(tuple(Line((w,)) for w in words)),), pixels=lambda: np.asarray(sign())
         )
         with OutputFolder(tmp_path / "out") as folder:
-            sink = FolderSink(folder, format_, Places([str(photo)]), "")
-            sink.write([Result(str(photo), scene)], None)
+            sink = FolderSink(folder, writer_named(format_, folder.path, Places([str(photo)])), "")
+            sink.write(Result(str(photo), scene), 1, None)
             if format_ in ("csv", "xlsx"):
-                sink.write([Result("blank.png", Scene(1, 1))], None)
-                sink.write([Result("=bad\x01.png", None, "damaged")], None)
+                sink.write(Result("blank.png", Scene(1, 1)), 1, None)
+                sink.write(Result("=bad\x01.png", None, "damaged"), 1, None)
             sink.close()
         return tmp_path / "out"
 

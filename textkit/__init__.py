@@ -1,4 +1,4 @@
-"""Find, sharpen and read text in photos.
+"""Find, sharpen and read text in photos, PDFs and video.
 
 >>> scene = textkit.Reader()("street.jpg")
 >>> scene.text
@@ -17,11 +17,12 @@ if TYPE_CHECKING:
         TextkitError,
         TrainingError,
     )
-    from textkit.images import load_image, load_pages
+    from textkit.images import load_image
     from textkit.pipeline.reader import Reader
     from textkit.recognition.recognizer import Recognizer
     from textkit.registry import create_model, list_models, register
-    from textkit.results import Block, Char, Line, Reading, Region, Scene, Unread, Word
+    from textkit.results import Block, Char, Line, Reading, Region, Scene, Track, Unread, Word
+    from textkit.sources.opening import load_pages
     from textkit.sr.upscaler import Upscaler
 
 __version__ = "0.1.0"
@@ -40,6 +41,7 @@ __all__ = [
     "Region",
     "Scene",
     "TextkitError",
+    "Track",
     "TrainingError",
     "Unread",
     "Upscaler",
@@ -53,7 +55,7 @@ __all__ = [
 
 # Searched in order, lightest first, when a name is first used: `import textkit` loads nothing.
 _HOMES = (
-    *("errors", "registry", "images", "results", "recognition.recognizer"),
+    *("errors", "registry", "images", "results", "sources.opening", "recognition.recognizer"),
     *("detection.detector", "sr.upscaler", "pipeline.reader"),
 )
 

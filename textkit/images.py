@@ -5,8 +5,8 @@ import os
 import re
 import struct
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -24,8 +24,6 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif"}
     | {".heic", ".heif"}
 )
-# These may hold text and cannot be read, so in a folder they are reported and not passed over.
-UNREADABLE_SUFFIXES = frozenset({".pdf", ".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg"})
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF", "HEIF")
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"heim", b"heis")
 _HEIF_BRANDS = (b"mif1", b"msf1")  # which leave open whether the picture is AVIF or HEIC
@@ -55,70 +53,19 @@ def load_image(source: Source, *, bgr: bool = False) -> Array:
     if isinstance(source, np.ndarray):
         return _from_array(source, bgr, describe(source))
     with open_image(source) as image:
-        if not isinstance(source, Image.Image) and (pages := page_count(image)) > 1:
-            raise ImageError(
-                f"{describe(source)}: has {pages} pages; "
-                "read it with Reader.read_many or textkit.load_pages"
-            )
-        return _from_pil(image, describe(source))
+        if not isinstance(source, Image.Image) and (pages := len(page_frames(image))) > 1:
+            raise several_pages(describe(source), pages)
+        return from_pil(image, describe(source))
 
 
-def load_pages(source: Source, *, bgr: bool = False) -> Iterator[Array]:
-    """Each page of a TIFF or frame of an animation, or else the one picture, as `load_image`."""
-    return (image for _, image in numbered_pages(source, bgr))
+def several_pages(name: str, count: int) -> ImageError:
+    return ImageError(
+        f"{name}: has {count} pages; read it with Reader.read_many or textkit.load_pages"
+    )
 
 
-def numbered_pages(source: Source, bgr: bool = False) -> Iterator[tuple[int | None, Array]]:
-    """As `load_pages`, with each page's number from 1, or None where there is only one."""
-    for page, pixels in pages_or_errors(source, bgr):
-        if isinstance(pixels, ImageError):
-            raise pixels
-        yield page, pixels
-
-
-def pages_or_errors(source: Source, bgr: bool) -> Iterator[tuple[int | None, Array | ImageError]]:
-    """As `numbered_pages`, but a page that cannot be decoded does not end the rest."""
-    name = describe(source)
-    try:
-        if isinstance(source, np.ndarray | Image.Image):
-            yield None, load_image(source, bgr=bgr)
-            return
-        with open_image(source) as image:
-            if len(frames := _frames(image)) > 1:
-                for page, frame in enumerate(frames, 1):
-                    yield page, _page(image, frame, f"{name}: page {page}")
-                return
-            pixels = _from_pil(image, name)
-        del image  # Pillow's copy of the pixels is not held while the caller works
-        yield None, pixels
-    except ImageError as error:
-        yield None, error
-
-
-def _page(image: Image.Image, frame: int, name: str) -> Array | ImageError:
-    try:
-        with _explaining(name):
-            image.seek(frame)
-            return _from_pil(image, name)
-    except ImageError as error:
-        return error
-
-
-def taken(source: Source, bgr: bool) -> Source | ImageError:
-    """A source as it is now, whatever its owner then does with it: seek, close or overwrite."""
-    try:
-        if isinstance(source, np.ndarray | Image.Image):
-            pixels = load_image(source, bgr=bgr)
-            return pixels.copy() if isinstance(source, np.ndarray) else pixels
-        with _explaining(describe(source)):
-            held = io.BytesIO(_content(source))
-        held.name = describe(source)
-        return held
-    except ImageError as error:
-        return error
-
-
-def _content(source: object) -> bytes:
+def content(source: object) -> bytes:
+    """All the bytes of a path, an open file or a buffer."""
     if isinstance(source, str | os.PathLike):
         return Path(source).read_bytes()
     if hasattr(source, "read"):
@@ -128,7 +75,7 @@ def _content(source: object) -> bytes:
         raise ImageError(
             f"{describe(source)}: pass a path, bytes, a PIL image or a numpy array{hint}"
         )
-    return bytes(source)
+    return source if isinstance(source, bytes) else bytes(source)
 
 
 def load_crops(sources: Iterable[Source], bgr: bool = False) -> list[Array]:
@@ -139,21 +86,15 @@ def load_crops(sources: Iterable[Source], bgr: bool = False) -> list[Array]:
     return [load_image(source, bgr=bgr) for source in sources]
 
 
-def load_page(source: Source, page: int | None) -> Array:
-    """One page of a TIFF, counted from 1."""
-    with open_image(source) as image:
-        if page:
-            image.seek(_frames(image)[page - 1])
-        return _from_pil(image, describe(source))
-
-
 def load_stored(source: Source) -> Array:
     """The pixels as the file stores them, whatever its EXIF tag says."""
     with open_image(source) as image:
-        return _from_pil(image, describe(source), upright=False)
+        return from_pil(image, describe(source), upright=False)
 
 
-def image_files(folder: Path, faults: list[str] | None = None) -> list[Path]:
+def image_files(
+    folder: Path, faults: list[str] | None = None, suffixes: Collection[str] = SUFFIXES
+) -> list[Path]:
     """The pictures at any depth under a folder, in natural order. Hidden ones are passed over.
 
     `faults` gets a line for each subfolder and file that might hold text and cannot be read.
@@ -175,11 +116,9 @@ def image_files(folder: Path, faults: list[str] | None = None) -> list[Path]:
                 seen.add(real)
                 folders.append(name)
         for path in (Path(root, name) for name in names if not name.startswith(".")):
-            if path.suffix.lower() in UNREADABLE_SUFFIXES:
-                report.append(f"{path}: PDFs and videos cannot be read")
-            elif path.suffix.lower() in SUFFIXES and os.path.isfile(path):
+            if path.suffix.lower() in suffixes and os.path.isfile(path):
                 found.append(path)
-            elif path.suffix.lower() in SUFFIXES:
+            elif path.suffix.lower() in suffixes:
                 report.append(f"{path}: not a file, or a link that leads to none")
     return sorted(found, key=natural_order)
 
@@ -198,11 +137,7 @@ def describe(source: object) -> str:
     return str(name or f"<{type(source).__name__}>")
 
 
-def page_count(image: Image.Image) -> int:
-    return len(_frames(image))
-
-
-def _frames(image: Image.Image) -> list[int]:
+def page_frames(image: Image.Image) -> list[int]:
     """Those that are pages: not a TIFF's thumbnails, nor a phone's preview and depth map."""
     if image.format in ("MPO", "HEIF") or (count := getattr(image, "n_frames", 1)) == 1:
         return [0]
@@ -227,18 +162,25 @@ def orientation(image: Image.Image) -> int:
 @contextmanager
 def open_image(source: Source) -> Iterator[Image.Image]:
     """Open a source without decoding it. Failures, in the block too, become `ImageError`."""
-    with _explaining(name := describe(source)), ExitStack() as stack:
+    with explaining(name := describe(source)):
         if isinstance(source, Image.Image):
             yield source
-        elif isinstance(source, str | os.PathLike):
-            file = stack.enter_context(open(source, "rb"))
-            yield _open(file if file.seekable() else io.BytesIO(file.read()), name)
         else:
-            yield _open(io.BytesIO(_content(source)), name)
+            with open_file(source) as file:
+                yield open_header(file, name)
+
+
+def open_file(source: object) -> IO[bytes]:
+    """A source as a seekable file, which the caller closes. Only a path is not read into memory."""
+    with explaining(describe(source)):
+        if isinstance(source, str | os.PathLike) and os.path.isfile(source):
+            return open(source, "rb")
+        return io.BytesIO(content(source))
 
 
 @contextmanager
-def _explaining(name: str) -> Iterator[None]:
+def explaining(name: str) -> Iterator[None]:
+    """Turn the ways in which reading and decoding fail into `ImageError`."""
     try:
         yield
     except _OVER_PILLOWS_LIMIT as error:
@@ -250,7 +192,7 @@ def _explaining(name: str) -> Iterator[None]:
         raise ImageError(f"{name}: {cause}") from error
 
 
-def _open(file: IO[bytes], name: str) -> Image.Image:
+def open_header(file: IO[bytes], name: str) -> Image.Image:
     head = file.read(64)
     file.seek(0)
     if not head:
@@ -274,6 +216,8 @@ def _open(file: IO[bytes], name: str) -> Image.Image:
                     file.seek(0)
                     with _our_limit(name):
                         return opener(file, "")
+    if head.startswith(b"%PDF-"):
+        raise ImageError(f"{name}: is a PDF; textkit.load_pages gives its pages")
     raise ImageError(f"{name}: not a JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC image")
 
 
@@ -290,15 +234,15 @@ def _our_limit(name: str) -> Iterator[None]:
             Image.MAX_IMAGE_PIXELS = theirs
 
 
-def _check_size(width: int, height: int, name: str) -> None:
+def check_size(width: int, height: int, name: str) -> None:
     if not width or not height:
         raise ImageError(f"{name}: the image has no pixels")
     if width * height > MAX_PIXELS:
         raise ImageError(f"{name}: {width}x{height} is {_OVER_LIMIT}")
 
 
-def _from_pil(image: Image.Image, name: str, upright: bool = True) -> Array:
-    _check_size(*image.size, name)
+def from_pil(image: Image.Image, name: str, upright: bool = True) -> Array:
+    check_size(*image.size, name)
     # Pillow decodes AVIF only up to half its limit, which is short of a phone's 48 megapixels.
     large = 2 * image.width * image.height > (Image.MAX_IMAGE_PIXELS or 2 * MAX_PIXELS)
     with _our_limit(name) if large and image.format == "AVIF" else nullcontext():
@@ -318,7 +262,7 @@ def _from_array(array: Array, bgr: bool, name: str) -> Array:
             f"{name}: shape {array.shape} is not an image; pass H x W, or H x W x C "
             "with 1 to 4 channels last"
         )
-    _check_size(pixels.shape[1], pixels.shape[0], name)
+    check_size(pixels.shape[1], pixels.shape[0], name)
     pixels = _to_bytes(pixels, name)
     has_alpha = pixels.shape[2] in (2, 4)
     colour = pixels[..., :-1] if has_alpha else pixels

@@ -1,9 +1,10 @@
-"""Names for networks, backbones, label formats and model parts, textkit's own and plugins'."""
+"""Names for networks and their parts, label formats, sources and outputs: ours and plugins'."""
 
 import difflib
 import importlib
 import inspect
 import logging
+import pkgutil
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, make_dataclass, replace
@@ -30,13 +31,17 @@ _BUILT_IN = {
     "format": ("data.formats",),
     "task": ("tasks.detection", "tasks.recognition", "tasks.sr"),
 }
+# Every module of these packages is imported. Their plugins have an entry point group of their
+# own, so that reading loads no plugin that needs torch.
+_PACKAGES = {"source": "textkit.sources", "output": "textkit.outputs.formats"}
 _entries: dict[str, dict[str, Callable[..., Any]]] = defaultdict(dict)
 
 
 def register(kind: str, name: str) -> Callable[[Factory], Factory]:
     """Decorate a factory, to make it available under `name`.
 
-    `kind` is a family ("detection", "recognition", "sr"), "backbone", "fusion" or "format".
+    `kind` is a family ("detection", "recognition", "sr"), "backbone", "fusion", "format" (of
+    labels), "source" (a kind of input file) or "output" (a format of results).
     """
     _check_kind(kind)
 
@@ -78,10 +83,14 @@ def default_arguments(name: str) -> Any:
 def entries(kind: str) -> dict[str, Callable[..., Any]]:
     """Every factory of one kind, by name."""
     _check_kind(kind)
+    if kind in _PACKAGES:
+        _import_package(_PACKAGES[kind])
+        _load_plugins("textkit.reading")
+        return dict(_entries[kind])
     with training_extra("building a network"):
         for module in _BUILT_IN[kind]:
             importlib.import_module(f"textkit.{module}")
-    _load_plugins()
+    _load_plugins("textkit.plugins")
     return dict(_entries[kind])
 
 
@@ -118,15 +127,21 @@ def create_model(name: str, **arguments: Any) -> "nn.Module":
 
 
 def _check_kind(kind: str) -> None:
-    if kind not in _BUILT_IN:
-        raise OptionError(f"no registry named {kind!r}; there are: {', '.join(_BUILT_IN)}")
+    if kind not in (kinds := [*_BUILT_IN, *_PACKAGES]):
+        raise OptionError(f"no registry named {kind!r}; there are: {', '.join(kinds)}")
 
 
 @cache
-def _load_plugins() -> None:
+def _import_package(name: str) -> None:
+    for module in pkgutil.iter_modules(importlib.import_module(name).__path__):
+        importlib.import_module(f"{name}.{module.name}")
+
+
+@cache
+def _load_plugins(group: str) -> None:
     from importlib.metadata import entry_points
 
-    for plugin in entry_points(group="textkit.plugins"):
+    for plugin in entry_points(group=group):
         try:
             plugin.load()
         except Exception as error:

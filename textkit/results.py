@@ -173,6 +173,34 @@ def _mean_confidence(words: tuple[Word, ...]) -> float:
 
 
 @dataclass(frozen=True, eq=False)
+class Track(Line):
+    """A line of text in a video, which is on screen from `start` to `end`, in seconds.
+
+    Its words, polygon and box are those of the frame at `time`, where it was clearest.
+    `polygons` has its outline in each frame that was read, by the frame's time.
+    """
+
+    start: float
+    end: float
+    time: float
+    polygons: Mapping[float, Array] = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        frames = [{"time": time, "polygon": p.tolist()} for time, p in self.polygons.items()]
+        times = {"start": self.start, "end": self.end, "time": self.time}
+        return times | super().to_dict() | {"frames": frames}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Track":
+        try:
+            words = tuple(map(Word.from_dict, data["words"]))
+            polygons = {row["time"]: np.array(row["polygon"], float) for row in data["frames"]}
+            return cls(words, data["start"], data["end"], data["time"], polygons)
+        except (LookupError, TypeError, ValueError) as error:
+            raise LabelError(f"not a textkit track ({error!r})") from error
+
+
+@dataclass(frozen=True, eq=False)
 class Unread(_Placed):
     """Text that was found and not returned. `reason` is "unsure" or "script"."""
 
@@ -185,7 +213,7 @@ class Unread(_Placed):
 
 @dataclass(frozen=True)
 class Scene:
-    """A picture's blocks in reading order. `page` counts from 1, in a TIFF that has several."""
+    """A picture's blocks in reading order. `page` counts from 1, in a file that has several."""
 
     width: int
     height: int
@@ -252,6 +280,8 @@ class Scene:
                 raise LabelError(f"a result of format {data['format']} needs a newer textkit")
             if data["status"] == "failed":
                 raise ImageError(data["error"])
+            if "start" in data:
+                raise LabelError("this result is from a video; open it with Track.from_dict")
             lines = [Line(tuple(map(Word.from_dict, line["words"]))) for line in data["lines"]]
             # Format 1 does not say which lines belong together.
             groups = data.get("blocks", [{"lines": [index]} for index in range(len(lines))])

@@ -1,5 +1,7 @@
 """`textkit read`."""
 
+import os
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +10,36 @@ import click
 from textkit.cli import options
 from textkit.errors import OptionError
 
-FORMATS = ("text", "json", "csv", "xlsx", "hocr", "html", "icdar", "paddleocr")
+
+class _Format(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    """The registered formats. They are looked up only when needed, so `textkit --help` is quick."""
+
+    name = "format"
+
+    @cached_property
+    def _choice(self) -> Any:
+        from textkit.registry import entries
+
+        return click.Choice(sorted(entries("output")))
+
+    def convert(self, *arguments: Any, **named: Any) -> Any:
+        return self._choice.convert(*arguments, **named)
+
+    def get_metavar(self, *arguments: Any, **named: Any) -> Any:
+        return self._choice.get_metavar(*arguments, **named)
+
+    def shell_complete(self, *arguments: Any, **named: Any) -> Any:
+        return self._choice.shell_complete(*arguments, **named)
 
 
 @click.command("read")
-@click.argument("images", nargs=-1, required=True)
-@click.option("--format", "format_", type=click.Choice(FORMATS), default="text", show_default=True)
+@click.argument("files", nargs=-1, required=True)
+@click.option("--format", "format_", type=_Format(), default="text", show_default=True)
 @click.option("--output", "-o", type=options.FOLDER, help="Write to files in this folder.")
-@click.option("--resume", is_flag=True, help="Skip the pictures that --output already has.")
+@click.option("--resume", is_flag=True, help="Skip the pages and videos that --output already has.")
 @options.overwrite
 @click.option(
-    "--draw", type=options.FOLDER, help="Draw the words on each picture, into this folder."
+    "--draw", type=options.FOLDER, help="Draw the words on each picture or video, into this folder."
 )
 @click.option("--explain", type=options.FOLDER, help="Draw what each stage saw, into this folder.")
 @click.option("--crops", is_flag=True, help="Each picture is one word or line: skip detection.")
@@ -37,7 +58,7 @@ FORMATS = ("text", "json", "csv", "xlsx", "hocr", "html", "icdar", "paddleocr")
 @options.stages
 @options.placement
 def command(
-    images: tuple[str, ...],
+    files: tuple[str, ...],
     format_: str,
     output: Path | None,
     resume: bool,
@@ -46,16 +67,24 @@ def command(
     explain: Path | None,
     **settings: Any,
 ) -> None:
-    """Read the text in IMAGES: files, folders at any depth, or - for standard input."""
+    """Read the text in pictures, PDFs and videos.
+
+    FILES are files, folders at any depth, or - for standard input.
+    """
+    import cv2
+
     from textkit.cli.batch import Batch
     from textkit.pipeline.reader import Reader
 
+    # A bad video gets one line, which is ours.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     if resume and not output:
         raise OptionError("--resume needs the --output folder of the run to go on with")
     models = {key: settings.pop(key) for key in ("detector", "recognizer", "upscaler", "languages")}
     reader = Reader(**models, device=settings.pop("device"), threads=settings.pop("threads"))
     settings |= _from_files(settings["boxes"], settings["lexicon"])
-    if not Batch(reader, settings, format_, output, draw, explain).run(images, resume, overwrite):
+    if not Batch(reader, settings, format_, output, draw, explain).run(files, resume, overwrite):
         raise SystemExit(1)
 
 

@@ -27,20 +27,26 @@ def command(
     """Sharpen word CROPS (files or folders), and write each as a PNG of twice the size."""
     from PIL import Image
 
-    from textkit.images import numbered_pages
+    from textkit.images import SUFFIXES
     from textkit.outputs.folder import OutputFolder
     from textkit.outputs.places import STDIN, Places
+    from textkit.sources.pages import take_pages
     from textkit.sr.upscaler import Upscaler
 
-    upscaler, places = Upscaler.load(model, device, threads), Places(crops, [output])
+    upscaler, places = Upscaler.load(model, device, threads), Places(crops, [output], SUFFIXES)
     faults = places.faults
     with OutputFolder(output, overwrite) as folder:
         for source in places.sources:
-            try:
-                for page, image in numbered_pages(sys.stdin.buffer if source == STDIN else source):
-                    save = partial(Image.fromarray(upscaler([image])[0]).save, format="PNG")
-                    folder.write(places.target(output, source, page, ".png"), save)
-            except TextkitError as error:
-                faults.append(str(error))
+            for page in take_pages(sys.stdin.buffer if source == STDIN else source):
+                faults += [str(page.error)] if page.error else []
+                try:
+                    if page.load:
+                        number = page.number if page.total > 1 else None
+                        save = partial(
+                            Image.fromarray(upscaler([page.load()])[0]).save, format="PNG"
+                        )
+                        folder.write(places.target(output, source, number, ".png"), save)
+                except TextkitError as error:
+                    faults.append(str(error))
     if faults:
         sys.exit("\n".join(f"textkit: {fault}" for fault in faults))

@@ -1,1 +1,1 @@
-"""A file for each result format, and the folder that results are written to."""
+"""The result formats, and the folder that results are written to."""

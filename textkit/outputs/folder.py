@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -12,6 +13,7 @@ from filelock import FileLock, Timeout
 from textkit.errors import OptionError
 
 HIDDEN = ".textkit"
+_LEDGER = "files.jsonl"
 
 
 class OutputFolder:
@@ -25,7 +27,7 @@ class OutputFolder:
             self._lock.acquire()
         except Timeout:
             raise OptionError(f"{path}: another run is writing here") from None
-        self._ledger = Log(path / HIDDEN / "files.jsonl")
+        self._ledger = Log(path / HIDDEN / _LEDGER)
         # The last two of each file, as a kill may come between the entry and the file.
         self._digests: dict[str, list[str]] = {}
         for _, (name, digest) in self._ledger:
@@ -60,19 +62,32 @@ class OutputFolder:
 
     def write(self, file: Path, fill: Callable[[IO[bytes]], object]) -> None:
         """Replace a file whole, or not at all."""
+        with self.replacing(file) as partial, partial.open("wb") as stream:
+            fill(stream)
+
+    @contextmanager
+    def replacing(self, file: Path) -> Iterator[Path]:
+        """A path to write to, which takes the file's place if the block ends well."""
         self.check(file)
-        partial = self.path / HIDDEN / "partial"
+        partial = self.path / HIDDEN / f"partial{file.suffix}"
         try:
-            with partial.open("wb") as stream:
-                fill(stream)
+            yield partial
             file.parent.mkdir(parents=True, exist_ok=True)
             self.adopt(file, partial)
             partial.replace(file)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(file)) from error
+        finally:
+            partial.unlink(missing_ok=True)
 
     def _name(self, file: Path) -> str:
         return Path(os.path.relpath(file, self.path)).as_posix()
+
+
+def written_files(folder: Path) -> Iterator[Path]:
+    """The files that textkit has written in a folder. This takes no lock, and makes nothing."""
+    with suppress(OSError, ValueError), (folder / HIDDEN / _LEDGER).open("rb") as ledger:
+        yield from (folder / json.loads(line)[0] for line in ledger)
 
 
 class Log:

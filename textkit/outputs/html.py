@@ -1,37 +1,27 @@
-"""One self-contained page: each photo, with its words on it as text that can be selected."""
+"""Pieces of HTML and XML, in which recognised text stays text."""
 
 import base64
 import io
-import math
+import re
 from html import escape
 
-import numpy as np
 from PIL import Image
 
-from textkit import geometry
-from textkit.images import Array
-from textkit.outputs.result import Result
-from textkit.outputs.tables import xml_safe
-from textkit.results import Block, Word
-
-_STYLE = """body { margin: 1rem; font-family: sans-serif }
-figure { margin: 0 0 2rem }
-figcaption { user-select: none }
-svg { max-width: 100%; height: auto }
-svg image { pointer-events: none; user-select: none }
-polygon { fill: none; stroke: #00e16e; stroke-width: 1.5; vector-effect: non-scaling-stroke }
-polygon.unread { stroke: #ff5a28 }
-text { fill: transparent; white-space: pre; cursor: text }
-text::selection { fill: #fff; background: #06cc }"""
+# Control characters, and the stand-ins for a file name's undecodable bytes.
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 TAIL = "</body>\n</html>\n"
 
 
-def head(title: str = "textkit", style: str = _STYLE) -> str:
+def head(title: str, style: str) -> str:
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width">\n'
         f"<title>{text(title)}</title>\n<style>\n{style}\n</style>\n</head>\n<body>\n"
     )
+
+
+def xml_safe(text: str) -> str:
+    return _NOT_XML.sub("\ufffd", text)
 
 
 def text(value: str) -> str:
@@ -45,41 +35,3 @@ def data_url(picture: Image.Image, longest: int = 2400) -> str:
     picture.thumbnail((min(65000, round(max(picture.size) / max(shrink, 1))),) * 2)
     picture.save(file, "JPEG", quality=88)
     return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
-
-
-def figure(result: Result) -> str:
-    if not (scene := result.scene):
-        return f"<figure><figcaption>{text(result.error or '')}</figcaption></figure>\n"
-    size = f'width="{scene.width}" height="{scene.height}"'
-    outlines = "".join(_polygon(word.polygon) for word in scene.words)
-    outlines += "".join(_polygon(place.polygon, ' class="unread"') for place in scene.unread)
-    words = "".join(map(_block, scene.blocks))
-    photo = data_url(Image.fromarray(scene.image()))
-    caption = result.source + (f", page {scene.page}" if scene.page else "")
-    return (
-        f"<figure><figcaption>{text(caption)}</figcaption>\n"
-        f'<svg {size} viewBox="0 0 {scene.width} {scene.height}">'
-        f'<image {size} preserveAspectRatio="none" href="{photo}"/>'
-        f"{outlines}\n{words}</svg></figure>\n"
-    )
-
-
-def _polygon(points: Array, attributes: str = "") -> str:
-    return f'<polygon{attributes} points="{" ".join(map(str, points.ravel()))}"/>'
-
-
-def _block(block: Block) -> str:
-    lines = (f'<g class="line">{"".join(map(_word, line.words))}</g>' for line in block.lines)
-    return f'<g class="block">{"".join(lines)}</g>\n'
-
-
-def _word(word: Word) -> str:
-    ribbon = geometry.as_ribbon(word.polygon)
-    top, bottom = geometry.edges(ribbon)
-    start, end = (0.2 * top + 0.8 * bottom)[[0, -1]]
-    angle = math.degrees(math.atan2(*(end - start)[::-1]))
-    return (
-        f'<text transform="translate({start[0]:.1f} {start[1]:.1f}) rotate({angle:.1f})" '
-        f'font-size="{0.9 * geometry.size(ribbon)[1]:.1f}" lengthAdjust="spacingAndGlyphs" '
-        f'textLength="{np.linalg.norm(end - start):.1f}">{text(word.text)}</text>\n'
-    )

@@ -1,13 +1,16 @@
-"""Which pictures a command was given, and where each one's outputs go."""
+"""Which files a command was given, and where each one's outputs go."""
 
 import glob
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from textkit.errors import OptionError
 from textkit.images import image_files
+from textkit.outputs.folder import written_files
+from textkit.sources.opening import suffixes
 
 STDIN = "-"
 
@@ -15,8 +18,15 @@ STDIN = "-"
 class Places:
     """Outputs mirror the inputs' folders and keep their whole names: a/1.jpg gives a/1.jpg.txt."""
 
-    def __init__(self, arguments: Sequence[str], outputs: Iterable[Path | None] = ()) -> None:
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        outputs: Iterable[Path | None] = (),
+        wanted: Collection[str] = (),
+    ) -> None:
+        """`wanted` are the suffixes to look for in folders: by default, all that can be read."""
         written = [folder.resolve() for folder in outputs if folder]
+        ours = {file for folder in written for file in written_files(folder)}
         self.sources: list[str] = []
         self.faults: list[str] = []  # what was found and cannot be read
         roots = []
@@ -26,8 +36,9 @@ class Places:
                 inner = [w for w in written if Path(argument).resolve() in w.parents]
                 found = [
                     str(file)
-                    for file in image_files(Path(argument), self.faults)
+                    for file in image_files(Path(argument), self.faults, wanted or suffixes())
                     if not any(folder in file.resolve().parents for folder in inner)
+                    and not (ours and file.resolve() in ours and _is_beside_its_source(file))
                 ]
                 self.sources += found
                 self.faults += [] if found else [f"{argument}: holds no pictures"]
@@ -72,6 +83,11 @@ def _expanded(argument: str) -> list[str]:
     """Windows' shells leave wildcards to the program."""
     is_pattern = os.name == "nt" and not os.path.exists(argument)
     return (is_pattern and glob.glob(os.path.expanduser(argument), recursive=True)) or [argument]
+
+
+def _is_beside_its_source(output: Path) -> bool:
+    """As scan.pdf.pdf is beside scan.pdf, when results are written into the input folder."""
+    return os.path.isfile(output.parent / re.sub(r"\.page\d+$", "", output.stem))
 
 
 def _paged(page: int | None) -> str:

@@ -1,15 +1,13 @@
 """The whole chain in one call."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property, partial
-from pathlib import Path
-from typing import Any, Literal, TypeVar
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any, Literal, TypeVar, cast
 
 import cv2
-import numpy as np
 
 from textkit import images
 from textkit.detection.detector import Detector
@@ -19,18 +17,24 @@ from textkit.layout.blocks import Layout
 from textkit.pipeline.assembly import assemble
 from textkit.pipeline.boxes import read_boxes
 from textkit.pipeline.candidate import ReadLine
+from textkit.pipeline.parallel import map_ahead
 from textkit.pipeline.request import Request
 from textkit.pipeline.sharpening import sharpened
 from textkit.pipeline.steps import Steps, find_and_read
+from textkit.pipeline.video.reading import Progress, VideoReader, VideoSteps
 from textkit.recognition.recognizer import Recognizer
-from textkit.results import Scene
+from textkit.results import Scene, Track
 from textkit.runtime.folder import ModelName
 from textkit.runtime.runners import default_threads
 from textkit.runtime.stage import Stage
+from textkit.sources.base import Document
+from textkit.sources.opening import open_clip
+from textkit.sources.pages import Page, Skip, take_pages
 from textkit.sr.upscaler import Upscaler
 
 AnyStage = TypeVar("AnyStage", bound=Stage[Any])
 AnySource = TypeVar("AnySource", bound=Source)
+Outcome = Scene | TextkitError | None
 
 
 class Reader:
@@ -84,7 +88,10 @@ class Reader:
         """
         limits = {"allowlist": allowlist, "lexicon": lexicon, "pattern": pattern}
         request = self.request(boxes, crops, min_confidence, layout, **limits)
-        return self._scene(image, images.load_image(image, bgr=bgr), None, request)
+        (page,) = take_pages(image, bgr, _refuse_several)
+        if not isinstance(outcome := self._read_page(page, request), Scene):
+            raise outcome or ImageError(f"{images.describe(image)}: has no pages")
+        return outcome
 
     def read_many(
         self, sources: Iterable[AnySource], *, bgr: bool = False, **options: Any
@@ -93,19 +100,48 @@ class Reader:
 
         `options` are those of a single call. Only a few sources are taken ahead of the results.
         """
-        documents = self.read_documents(sources, bgr=bgr, **options)
-        return ((source, result) for source, results in documents for result in results)
+        pages = self.read_documents(sources, bgr=bgr, **options)
+        return ((cast(AnySource, page.source), outcome) for page, outcome in pages if outcome)
 
     def read_documents(
-        self, sources: Iterable[AnySource], *, bgr: bool = False, **options: Any
-    ) -> Iterator[tuple[AnySource, list[Scene | TextkitError]]]:
-        """As `read_many`, but each source comes once, with the list of its pages' results."""
+        self,
+        sources: Iterable[Source],
+        *,
+        bgr: bool = False,
+        skip: Skip | None = None,
+        **options: Any,
+    ) -> Iterator[tuple[Page, Outcome]]:
+        """As `read_many`, with each page's number. One that `skip` is true of comes with None."""
         if isinstance(sources, str | bytes | os.PathLike):
-            raise OptionError("read_many takes a list of pictures; for one, call the reader itself")
+            raise OptionError("read_many takes a list of files; for one, pass [file]")
         request = self.request(**options)
-        if self.threads == 1 or (isinstance(sources, list | tuple) and len(sources) < 2):
-            return ((source, list(self._pages(source, source, bgr, request))) for source in sources)
-        return self._side_by_side(sources, bgr, request)
+        pages = (page for source in sources for page in take_pages(source, bgr, skip))
+        is_lone = isinstance(sources, list | tuple) and len(sources) < 2
+        return self._read_pages(pages, request, is_lone)
+
+    def read_video(
+        self,
+        source: Source,
+        *,
+        progress: Progress | None = None,
+        steps: VideoSteps | None = None,
+        **options: Any,
+    ) -> Iterator[Track]:
+        """Each line of text in a video or an animation once, soon after it has gone.
+
+        `options` are those of a single call. `progress` is called with the seconds that have been
+        read, and the video's length if that is known.
+        """
+        request = self.request(**options)
+
+        def tracks() -> Iterator[Track]:
+            own = self if self.threads == 1 else self._worker
+            stages = own.detector, own.recognizer, own._sharpened
+            video = VideoReader(*stages, self.steps, steps or VideoSteps(), request)
+            with open_clip(source) as clip, _within_memory(clip.name):
+                yield from video.tracks(clip, self.threads, progress)
+
+        return tracks()
 
     def read_lines(self, image: Array, boxes: list[Array] | None = None) -> list[ReadLine]:
         """Every line of an RGB array, with all that the stages saw of its words."""
@@ -113,9 +149,7 @@ class Reader:
             found = find_and_read(self.detector, self.recognizer, image, self.steps)
         else:
             found = read_boxes(self.recognizer, image, boxes)
-        if not self.upscaler:
-            return found
-        return sharpened(found, self.upscaler, self.recognizer, self.upscaler.spec.decoding)
+        return self._sharpened(found)
 
     def __reduce__(self) -> tuple[Any, ...]:
         stages = self.detector, self.recognizer, self.upscaler
@@ -127,69 +161,58 @@ class Reader:
         request.constraints.check(self.recognizer.decoder.charset)
         return request
 
-    def _scene(self, source: Source, image: Array, page: int | None, request: Request) -> Scene:
-        height, width = image.shape[:2]
-        try:
-            lines = self.read_lines(image, request.boxes_in(width, height))
-        except (MemoryError, cv2.error) as error:
-            if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
-                raise
-            name = images.describe(source) + (f": page {page}" if page else "")
-            raise ImageError(f"{name}: {images.NO_MEMORY}") from error
-        blocks, unread = assemble(lines, self.recognizer, request)
-        path = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
-        return Scene(width, height, blocks, path, page, unread, _keeper(source, image, page))
+    def _sharpened(self, lines: list[ReadLine]) -> list[ReadLine]:
+        if not self.upscaler:
+            return lines
+        return sharpened(lines, self.upscaler, self.recognizer, self.upscaler.spec.decoding)
 
-    def _pages(
-        self, source: Source, content: Source | ImageError, bgr: bool, request: Request
-    ) -> Iterator[Scene | TextkitError]:
-        """`content` is what `source` held when it was handed over."""
-        if isinstance(content, ImageError):
-            yield content
-            return
-        for page, image in images.pages_or_errors(content, bgr):
-            try:
-                yield (
-                    image
-                    if isinstance(image, ImageError)
-                    else self._scene(source, image, page, request)
-                )
-            except TextkitError as error:
-                yield error
+    def _read_pages(
+        self, pages: Iterator[Page], request: Request, is_lone: bool
+    ) -> Iterator[tuple[Page, Outcome]]:
+        first = list(islice(pages, int(is_lone)))
+        threads = 1 if first and first[0].total == 1 else self.threads
+        reader = self if threads == 1 else self._worker
+
+        def read(page: Page) -> tuple[Page, Outcome]:
+            return page._replace(load=None), reader._read_page(page, request)
+
+        yield from map_ahead(read, chain(iter(first), pages), threads)
+
+    def _read_page(self, page: Page, request: Request) -> Outcome:
+        if not page.load:
+            return page.error
+        number = page.number if page.total > 1 else None
+        try:
+            height, width = (image := page.load()).shape[:2]
+            with _within_memory(
+                images.describe(page.source) + (f": page {number}" if number else "")
+            ):
+                lines = self.read_lines(image, request.boxes_in(width, height))
+        except TextkitError as error:
+            return error
+        blocks, unread = assemble(lines, self.recognizer, request)
+        path = os.fsdecode(page.source) if isinstance(page.source, str | os.PathLike) else None
+        return Scene(width, height, blocks, path, number, unread, page.reload)
 
     @cached_property
     def _worker(self) -> "Reader":
-        """Photos side by side on a thread each go faster than one at a time on all threads."""
+        """Pages side by side on a thread each go faster than one at a time on all threads."""
         upscaler = self.upscaler and self.upscaler.single_threaded()
         stages = self.detector.single_threaded(), self.recognizer.single_threaded(), upscaler
         return Reader(*stages, threads=1, languages=self.recognizer.hints, steps=self.steps)
 
-    def _side_by_side(
-        self, sources: Iterable[AnySource], bgr: bool, request: Request
-    ) -> Iterator[tuple[AnySource, list[Scene | TextkitError]]]:
-        pending: deque[tuple[AnySource, Future[list[Scene | TextkitError]]]] = deque()
-        pool = ThreadPoolExecutor(self.threads)
 
-        def finish() -> tuple[AnySource, list[Scene | TextkitError]]:
-            source, work = pending.popleft()
-            return source, work.result()
-
-        try:
-            for source in sources:
-                pages = self._worker._pages(source, images.taken(source, bgr), False, request)
-                pending.append((source, pool.submit(list, pages)))
-                if len(pending) >= 2 * self.threads:
-                    yield finish()
-            while pending:
-                yield finish()
-        finally:
-            pool.shutdown(cancel_futures=True)
+def _refuse_several(source: Source, document: Document, number: int) -> bool:
+    if document.count > 1:
+        raise images.several_pages(document.name, document.count)
+    return False
 
 
-def _keeper(source: Source, image: Array, page: int | None) -> Callable[[], Array]:
-    """How a scene gets its picture back."""
-    if isinstance(source, str | os.PathLike) and os.path.isfile(source):
-        return partial(images.load_page, Path(source).absolute(), page)
-    if isinstance(source, bytes):
-        return partial(images.load_page, source, page)
-    return partial(np.array, image.copy() if isinstance(source, np.ndarray) else image)
+@contextmanager
+def _within_memory(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, cv2.error) as error:
+        if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
+            raise
+        raise ImageError(f"{name}: {images.NO_MEMORY}") from error

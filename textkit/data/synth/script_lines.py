@@ -73,9 +73,8 @@ def sign(script: ScriptTexts, rng: Random) -> tuple[Array, list[Annotation]]:
         for text in texts
     ]
     pitch = round(EM * rng.uniform(1.25, 1.8))
-    mask = np.zeros(
-        np.max([ink.mask.shape for ink in inks], 0) + (pitch * len(inks[1:]), 0), np.uint8
-    )
+    rows, columns = np.max([ink.mask.shape for ink in inks], 0)
+    mask = np.zeros((rows + pitch * len(inks[1:]), columns), np.uint8)
     labels = []
     for index, (ink, text) in enumerate(zip(inks, texts, strict=True)):
         stamp(mask, _reweighted(ink, rng).mask, 0, index * pitch)

@@ -1,45 +1,65 @@
-"""CSV and XLSX: a row for each word, and one for each picture that has none."""
+"""CSV and XLSX: a row for each word or track, and one for each page or video that has none."""
 
 import csv
 import json
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any
 
+from textkit.outputs.html import xml_safe
+from textkit.outputs.places import Places
 from textkit.outputs.result import Result
+from textkit.outputs.writer import Writer
+from textkit.registry import register
 
 HEADER = (
     *("source", "page", "status", "line", "text", "confidence", "upscaled", "polygon", "error"),
-    *("block", "x1", "y1", "x2", "y2"),
+    *("block", "x1", "y1", "x2", "y2", "start", "end"),
 )
 SHEET_ROWS = 2**20 - 1  # all that Excel holds, under the header
-# Control characters, and the stand-ins for a file name's undecodable bytes.
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def xml_safe(text: str) -> str:
-    return _NOT_XML.sub("\ufffd", text)
+@register("output", "csv")
+class Csv(Writer):
+    file, takes_video = "results.csv", True
+
+    def __init__(self, folder: Path | None, places: Places) -> None:
+        super().__init__(folder, places)
+        # Without the mark, Excel takes a file's accents for another encoding.
+        self.head = ("\ufeff" if folder else "") + to_csv([HEADER])
+
+    def text(self, result: Result) -> str:
+        return to_csv(rows(result))
+
+
+@register("output", "xlsx")
+class Xlsx(Writer):
+    file, takes_video = "results.xlsx", True
+
+    def write(self, stream: IO[bytes], results: Iterable[Result]) -> None:
+        _write_xlsx(stream, results)
 
 
 def rows(result: Result) -> Iterator[tuple[Any, ...]]:
     data = result.to_dict()
-    start = data["source"], data.get("page"), data["status"]
-    if not data.get("lines"):
-        yield *start, *[None] * 5, data.get("error"), *[None] * 5
+    cells = [{"error": result.error}] if not result.track and not data.get("lines") else []
+    if result.track:
+        cells.append(_cells(data) | {"start": data["start"], "end": data["end"]})
     for block, content in enumerate(data.get("blocks", ()), 1):
         for line in content["lines"]:
-            for word in data["lines"][line]["words"]:
-                read = word["text"], word["confidence"], word["upscaled"]
-                yield (
-                    *start,
-                    line + 1,
-                    *read,
-                    json.dumps(word["polygon"]),
-                    None,
-                    block,
-                    *word["box"],
-                )
+            place = {"block": block, "line": line + 1}
+            cells += [_cells(word) | place for word in data["lines"][line]["words"]]
+    common = {name: data.get(name) for name in ("source", "page", "status")}
+    return (tuple(map((common | row).get, HEADER)) for row in cells)
+
+
+def _cells(item: dict[str, Any]) -> dict[str, Any]:
+    """Those of a word or a track."""
+    cells = {name: item.get(name) for name in ("text", "confidence", "upscaled")}
+    corners = dict(zip(("x1", "y1", "x2", "y2"), item["box"], strict=True))
+    return cells | corners | {"polygon": json.dumps(item["polygon"])}
 
 
 def to_csv(table: Iterable[Iterable[Any]]) -> str:
@@ -58,7 +78,7 @@ def _inert(cell: Any) -> Any:
     return re.sub(r"(^|;)(?=\s*[=+@-])", r"\1'", cell)
 
 
-def write_xlsx(file: IO[bytes], results: Iterable[Result]) -> None:
+def _write_xlsx(file: IO[bytes], results: Iterable[Result]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 

@@ -1,17 +1,17 @@
 """hOCR 1.2."""
 
 import math
-from collections.abc import Callable
 from html import escape
-from itertools import count
 
 from textkit import __version__
+from textkit.outputs.html import xml_safe
 from textkit.outputs.result import Result
-from textkit.outputs.tables import xml_safe
+from textkit.outputs.writer import Writer
+from textkit.registry import register
 from textkit.results import Block, Box, Line, Word
 
 _CAPABILITIES = "ocr_page ocr_carea ocr_par ocr_line ocrx_word ocrp_poly ocrp_wconf"
-HEAD = f"""<?xml version="1.0" encoding="UTF-8"?>
+_HEAD = f"""<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE html>
 <html xmlns="http://www.w3.org/1999/xhtml">
 <head>
@@ -22,20 +22,23 @@ HEAD = f"""<?xml version="1.0" encoding="UTF-8"?>
 </head>
 <body>
 """
-TAIL = "</body>\n</html>\n"
+_TAIL = "</body>\n</html>\n"
 
 
-def numbering() -> Callable[[Result], str]:
-    """As `page`, for several pictures in one document, where each page has a number of its own."""
-    numbers = count()
-    return lambda result: page(result, next(numbers))
+@register("output", "hocr")
+class Hocr(Writer):
+    suffix, head, tail = ".hocr", _HEAD, _TAIL
+    _pages = 0  # on standard output, all are in one document, where each has a number of its own
+
+    def text(self, result: Result) -> str:
+        self._pages += 1
+        return _page(result, (result.page or 1) - 1 if self.folder else self._pages - 1)
 
 
-def page(result: Result, number: int | None = None) -> str:
+def _page(result: Result, number: int) -> str:
     if not (scene := result.scene):
         return ""
     name = xml_safe(result.source).replace("\\", "\\\\").replace('"', '\\"')
-    number = (scene.page or 1) - 1 if number is None else number
     title = f'image "{name}"; bbox 0 0 {scene.width} {scene.height}; ppageno {number}'
     blocks = "".join(map(_block, scene.blocks))
     return f'<div class="ocr_page" title="{escape(title)}">\n{blocks}</div>\n'
