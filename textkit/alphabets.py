@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import regex
 
 ALPHABETS = ("LATIN", "CYRILLIC", "GREEK")
-LETTER_RUN = regex.compile(r"\p{L}+")
+LETTER_RUN = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}µ]+")
 
 _VIETNAMESE = "".join(map(chr, range(0x1EA1, 0x1EFA, 2))) + "ĩũơư"
 _SMALL = {

@@ -1,7 +1,7 @@
 """What the stages and the reader return."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -15,6 +15,7 @@ from textkit import geometry
 from textkit.drawing import draw_words
 from textkit.errors import ImageError, LabelError
 from textkit.images import Array, Source, load_image
+from textkit.scripts import RIGHT_TO_LEFT
 
 FORMAT = 2  # of `Scene.to_dict`; 1 had no blocks, nothing unread, and outlines for words alone
 Box = tuple[float, float, float, float]
@@ -130,8 +131,16 @@ class Line(_Text):
 
     @cached_property
     def polygon(self) -> Array:
-        ribbons = [geometry.as_ribbon(word.polygon) for word in self.words]
+        ribbons = [geometry.as_ribbon(word.polygon) for word in self.words_as_seen]
         return geometry.joined(ribbons).astype(float).round(1)
+
+    @property
+    def words_as_seen(self) -> Sequence[Word]:
+        """From left to right, whichever way its script runs."""
+        if not RIGHT_TO_LEFT.search(self.text):
+            return self.words
+        forward = geometry.heading([geometry.as_ribbon(word.polygon) for word in self.words])
+        return sorted(self.words, key=lambda word: float(word.polygon.mean(0) @ forward))
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"words": [word.to_dict() for word in self.words]}

@@ -11,29 +11,34 @@ from textkit.errors import TextkitError
 
 
 @click.command("upscale")
-@click.argument("crops", nargs=-1, required=True)
+@click.argument("pictures", nargs=-1, required=True)
 @click.option("--output", "-o", type=options.FOLDER, required=True, help="The folder to write to.")
 @click.option("--model", metavar="MODEL", help="A name or folder; by default the shipped one.")
 @options.overwrite
 @options.placement
 def command(
-    crops: tuple[str, ...],
+    pictures: tuple[str, ...],
     output: Path,
     model: str | None,
     overwrite: bool,
     device: str,
     threads: int | None,
 ) -> None:
-    """Sharpen word CROPS (files or folders), and write each as a PNG of twice the size."""
+    """Write PICTURES (files or folders) as PNGs of twice the size, with their small text restored.
+
+    Each may be a photo, a scan, or the crop of a word.
+    """
     from PIL import Image
 
     from textkit.images import SUFFIXES
     from textkit.outputs.folder import OutputFolder
     from textkit.outputs.places import STDIN, Places
+    from textkit.pipeline.reader import Reader
     from textkit.sources.pages import take_pages
     from textkit.sr.upscaler import Upscaler
 
-    upscaler, places = Upscaler.load(model, device, threads), Places(crops, [output], SUFFIXES)
+    reader = Reader(upscaler=model or Upscaler.shipped, device=device, threads=threads)
+    places = Places(pictures, [output], SUFFIXES)
     faults = places.faults
     with OutputFolder(output, overwrite) as folder:
         for source in places.sources:
@@ -43,7 +48,9 @@ def command(
                     if page.load:
                         number = page.number if page.total > 1 else None
                         save = partial(
-                            Image.fromarray(upscaler([page.load()])[0]).save, format="PNG"
+                            Image.fromarray(reader.upscale(page.load())).save,
+                            format="PNG",
+                            compress_level=2,
                         )
                         folder.write(places.target(output, source, number, ".png"), save)
                 except TextkitError as error:

@@ -1,6 +1,7 @@
 """Set up one training run, and see it to its end."""
 
 import logging
+import os
 import pickle
 import signal
 import threading
@@ -46,6 +47,9 @@ def train(config: RunConfig) -> Outcome:
     settings = config.trainer
     torch.set_num_threads(settings.threads or max(1, available_cores() // settings.devices))
     cv2.setNumThreads(0)  # its pictures here are too small to share out
+    # oneDNN compiles about 90 kernels for each shape of batch, and by default keeps 1,024.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "12000")
     run = Path(config.resume or "")
     saved = _checkpoint_in(run) if config.resume else None
     with warnings.catch_warnings():

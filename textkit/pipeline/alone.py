@@ -25,6 +25,8 @@ def with_words_alone(
         for number, line in enumerate(lines)
         for index, group in enumerate(groups[number])
         if not line.line.is_word
+        and line.recognizer is recognizer
+        and recognizer.spec.script.separator  # or the detector's words are arbitrary pieces
         and any(w.reading.confidence < _SURE for w in group)
         and not any(word.is_foreign for word in group)
     ]

@@ -1,5 +1,6 @@
 """From the lines that were read to a scene's tree: keep, constrain and lay out their words."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -11,14 +12,17 @@ import numpy as np
 from textkit import geometry
 from textkit.images import Array
 from textkit.layout.blocks import arrange
+from textkit.pipeline import direction
 from textkit.pipeline.candidate import Candidate, ReadLine
 from textkit.pipeline.request import Request
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Block, Char, Line, Reading, Unread, Word
+from textkit.scripts import RIGHT_TO_LEFT, is_square
 
 MIN_CONFIDENCE = 0.3
 _LONG, _CLEAR = 15, 0.85  # a line of more characters, with this mean confidence, is surely text
 _RUN, _WIDE_GAP = 10, 0.7  # characters on each side, and heights
+_SPACED = 3  # in heights, from middle to middle
 _BESIDE_FOREIGN = 0.8  # a doubtful word in a line of another script is most likely of it too
 _SURELY_TEXT = 0.9  # the detector's score from which what cannot be read is reported
 
@@ -27,17 +31,19 @@ def assemble(
     lines: Sequence[ReadLine], recognizer: Recognizer, request: Request
 ) -> tuple[tuple[Block, ...], tuple[Unread, ...]]:
     is_boxed = request.whole or request.boxes is not None
-    pieces, unread = [], []
+    pieces, unread, lines = [], [], list(map(direction.in_logical_order, lines))
     for line, text in zip(
         lines, recognizer.in_alphabets([line.text for line in lines]), strict=True
     ):
         words, start, least = [], 0, _least_confidence(line, request)
         for candidate in line.words:
             stop = start + len(candidate.prediction.text or "")
-            candidate, start = _spelt(candidate, text[start:stop], recognizer), stop + 1
+            candidate, start = _spelt(candidate, text[start:stop]), stop + 1
             seen = reading = candidate.reading
             if request.constraints:
-                reading = request.constraints.apply(candidate.prediction, recognizer.decoder)
+                reading = request.constraints.apply(
+                    candidate.prediction, candidate.recognizer.decoder
+                )
             # A constraint that mends a letter lowers the confidence; that is no reason to drop it.
             is_kept = max(seen.confidence, reading.confidence) >= least
             is_text = line.line.score >= _SURELY_TEXT or seen.confidence >= MIN_CONFIDENCE
@@ -51,16 +57,36 @@ def assemble(
         pieces += _pieces(line.line.polygon, text, words) if words else []
     if is_boxed:
         return tuple(Block((Line(tuple(words)),)) for _, _, words in pieces), tuple(unread)
-    blocks = arrange([piece[0] for piece in pieces], [piece[1] for piece in pieces], request.layout)
+    texts = [piece[1] for piece in pieces]
+    blocks = arrange(direction.for_layout([p[0] for p in pieces], texts), texts, request.layout)
     return tuple(
-        Block(tuple(Line(tuple(word for i in row for word in pieces[i][2])) for row in block))
+        Block(tuple(_line([word for i in row for word in pieces[i][2]]) for row in block))
         for block in blocks
     ), tuple(unread)
 
 
+def _line(words: list[Word]) -> Line:
+    """Square characters that were found one by one, as widely spaced ones are, make one word."""
+    runs = [words[:1]]
+    for before, word in pairwise(words):
+        is_pair = len(before.text) == len(word.text) == 1 and is_square(before.text + word.text)
+        if is_pair and math.dist(*(w.polygon.mean(0) for w in (before, word))) < _SPACED * max(
+            geometry.size(geometry.as_ribbon(word.polygon))
+        ):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    return Line(tuple(run[0] if len(run) == 1 else _joined(Line(tuple(run))) for run in runs))
+
+
+def _joined(run: Line) -> Word:
+    chars = tuple(char for word in run.words for char in word.chars)
+    return Word("".join(c.text for c in chars), run.confidence, run.polygon, False, chars)
+
+
 def _pieces(ribbon: Array, text: str, words: list[Word]) -> list[tuple[Array, str, list[Word]]]:
     """A line, cut at each wide gap between runs of text: only the layout can tell a gutter."""
-    if len(ribbon) > 4 or len(text) <= 2 * _RUN or len(words) < 2:
+    if len(ribbon) > 4 or len(text) <= 2 * _RUN or len(words) < 2 or RIGHT_TO_LEFT.search(text):
         return [(ribbon, text, words)]
     (length, height), forward = geometry.size(ribbon), geometry.direction(ribbon)
     spans = [(word.polygon - ribbon[0]) @ forward for word in words]
@@ -87,15 +113,18 @@ def _least_confidence(line: ReadLine, request: Request) -> float:
     if any(word.is_foreign for word in line.words):
         return _BESIDE_FOREIGN
     chances = [char.confidence for word in line.words for char in word.reading.chars]
-    return 1e-9 if len(chances) > _LONG and fmean(chances) > _CLEAR else MIN_CONFIDENCE
+    length = len(chances) * (3 if is_square(line.text) else 1)
+    return 1e-9 if length > _LONG and fmean(chances) > _CLEAR else MIN_CONFIDENCE
 
 
-def _spelt(candidate: Candidate, text: str, recognizer: Recognizer) -> Candidate:
+def _spelt(candidate: Candidate, text: str) -> Candidate:
     """With the alphabet that the whole picture gives it."""
     if text == candidate.prediction.text:
         return candidate
     prediction = replace(candidate.prediction, text=text)
-    return replace(candidate, prediction=prediction, reading=recognizer.decoder.best(prediction))
+    return replace(
+        candidate, prediction=prediction, reading=candidate.recognizer.decoder.best(prediction)
+    )
 
 
 def _word(candidate: Candidate, reading: Reading) -> Word:
@@ -106,6 +135,8 @@ def _word(candidate: Candidate, reading: Reading) -> Word:
         ends = cuts[[min(start, len(seen)), min(start + len(reading.text), len(seen))]]
         cuts = np.linspace(ends[0], ends[1], len(reading.text) + 1)
     outlines = geometry.slices(geometry.as_ribbon(candidate.polygon), cuts).round(1)
+    if candidate.order is not None:
+        outlines = outlines[candidate.order] if len(outlines) == len(seen) else outlines[::-1]
     pairs = zip(reading.chars, outlines, strict=True)
     chars = tuple(Char(char.text, char.confidence, outline) for char, outline in pairs)
     polygon = candidate.polygon.astype(float).round(1)

@@ -42,10 +42,12 @@ def read_boxes(recognizer: Recognizer, image: Array, polygons: list[Array]) -> l
     """Each box as one word, whatever it holds."""
     crops, best = [_crop(image, polygon) for polygon in polygons], recognizer.decoder.best
     found = zip(polygons, crops, recognizer.predict_any_way(crops), strict=True)
-    words = [Candidate(polygon, crop, seen, best(seen)) for polygon, crop, seen in found]
+    words = [
+        Candidate(recognizer, polygon, crop, seen, best(seen)) for polygon, crop, seen in found
+    ]
     rows = {index: row for index, row in enumerate(map(in_one_row, crops)) if row is not None}
     for index, seen in zip(rows, recognizer.predict(list(rows.values())), strict=True):
-        unrolled = Candidate(polygons[index], rows[index], seen, best(seen))
+        unrolled = Candidate(recognizer, polygons[index], rows[index], seen, best(seen))
         words[index] = unrolled if is_surer([unrolled], [words[index]], 0) else words[index]
     return [ReadLine(TextLine(word.polygon, 1), [word]) for word in words]
 

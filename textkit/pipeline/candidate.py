@@ -9,6 +9,7 @@ from textkit.charset import FOREIGN
 from textkit.images import Array
 from textkit.pipeline.linking import TextLine
 from textkit.recognition.decode import Prediction
+from textkit.recognition.recognizer import Recognizer
 from textkit.results import Reading, Region
 
 
@@ -16,6 +17,7 @@ from textkit.results import Reading, Region
 class Candidate:
     """A word that has been read, and not yet kept or dropped."""
 
+    recognizer: Recognizer  # the one that read it
     polygon: Array
     crop: Array
     prediction: Prediction  # its places are shares of this crop's width
@@ -24,6 +26,7 @@ class Candidate:
     sharp: Array | None = None  # where super-resolution was tried,
     guidance: Array | None = None
     upscaled: bool = False  # and whether its reading was kept
+    order: Sequence[int] | None = None  # for text from right to left, each character's position
 
     @property
     def is_foreign(self) -> bool:
@@ -31,7 +34,9 @@ class Candidate:
 
     def cuts(self) -> Array:
         """(characters + 1,) the fractions of the word's length at which its characters meet."""
-        even = np.linspace(0, 1, len(places := self.prediction.places) + 1)
+        places = self.prediction.places
+        places = places if self.order is None else places[np.argsort(self.order)]
+        even = np.linspace(0, 1, len(places) + 1)
         if len(places) < 3 or (np.diff(places[1:]) <= 0).any():  # as on two rows
             return even
         # CTC gives a crop's first character at once, wherever it stands.
@@ -45,11 +50,15 @@ class ReadLine:
     words: list[Candidate]
 
     @property
+    def recognizer(self) -> Recognizer:
+        return self.words[0].recognizer
+
+    @property
     def text(self) -> str:
         return " ".join(word.prediction.text or "" for word in self.words)
 
 
-def certainty(words: Sequence[Candidate]) -> float:
+def mean_confidence(words: Sequence[Candidate]) -> float:
     """The mean confidence of some words' characters' words; 0 where nothing was read."""
     lengths = [max(len(word.reading.text), 1) for word in words]
     return sum(n * w.reading.confidence for n, w in zip(lengths, words, strict=True)) / sum(lengths)
@@ -57,4 +66,4 @@ def certainty(words: Sequence[Candidate]) -> float:
 
 def is_surer(second: Sequence[Candidate], first: Sequence[Candidate], margin: float) -> bool:
     """Whether a second look at some text, of whatever kind, takes the place of the first."""
-    return certainty(second) > certainty(first) + margin
+    return mean_confidence(second) > mean_confidence(first) + margin

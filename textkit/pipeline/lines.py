@@ -45,7 +45,8 @@ def _split(
     decoder = recognizer.decoder
     spans, (length, height) = decoder.spans(prediction), geometry.size(line.polygon)
     if len(spans) < 2:
-        return [Candidate(line.polygon, crop, prediction, decoder.best(prediction), line.words)]
+        reading = decoder.best(prediction)
+        return [Candidate(recognizer, line.polygon, crop, prediction, reading, line.words)]
     # A first character may come a little late. Only on a second row do places go far back.
     places = np.minimum.accumulate(prediction.places[::-1])[::-1]
     if (prediction.places - places).max() > _SECOND_ROW:
@@ -76,7 +77,7 @@ def _split(
             columns = part.attention.shape[2] / crop.shape[1]
             seen = part.attention[..., int(first * columns) : int(last * columns) + 1]
             part = replace(part, attention=seen)
-        words.append(Candidate(polygon, own, part, decoder.best(part), regions))
+        words.append(Candidate(recognizer, polygon, own, part, decoder.best(part), regions))
     return words
 
 

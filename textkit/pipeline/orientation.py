@@ -6,10 +6,11 @@ import numpy as np
 
 from textkit import geometry
 from textkit.images import Array
-from textkit.pipeline.candidate import ReadLine, certainty, is_surer
+from textkit.pipeline.candidate import ReadLine, is_surer, mean_confidence
 from textkit.pipeline.lines import read_lines
 from textkit.pipeline.linking import is_steep
 from textkit.recognition.recognizer import Recognizer
+from textkit.scripts import is_square
 
 _SURE = 0.4  # a level line that reads this well is not tried upside down
 _LEGIBLE, _PROBES = 25, 2  # nor is one under this height, but for so many of the longest
@@ -33,7 +34,9 @@ def quarters_turned(lines: Sequence[ReadLine]) -> int:
     """By how many right angles clockwise most of a picture's text runs."""
     angles = [np.angle(complex(*geometry.direction(line.line.polygon)), True) for line in lines]
     headings = np.rint(np.array(angles) / 90).astype(int) % 4
-    votes = np.bincount(headings, [evidence([line]) for line in lines], 4)
+    # Where characters are square, a line that runs downwards is most often a column of them.
+    is_column = (headings == 1) & np.array([is_square(line.text) for line in lines], bool)
+    votes = np.bincount(headings * ~is_column, [evidence([line]) for line in lines], 4)
     return int(votes.argmax()) if votes.max() >= _TURNED else 0
 
 
@@ -58,7 +61,10 @@ def _settled(
     doubtful.sort(key=lambda index: -sizes[index][0])
     is_upright = evidence(group) > _UPRIGHT * (1 + len(doubtful) / 8)
     probes = 0 if is_upright else _PROBES
-    flip([i for n, i in enumerate(doubtful) if steep or n < probes or sizes[i][1] >= _LEGIBLE])
+    # Nor is every line of another script tried, where a fallback will read it.
+    deferred = [i for i in doubtful if any(recognizer.defers(w.prediction) for w in group[i].words)]
+    large = {i for i in doubtful if sizes[i][1] >= _LEGIBLE} - set(deferred[_PROBES:])
+    flip([i for n, i in enumerate(doubtful) if steep or n < probes or i in large])
     lead = 0 if steep else 1  # level lines are far more often upright
     if evidence(list(flipped.values())) > evidence([group[i] for i in flipped]) + lead:
         flip([index for index in doubtful if index not in flipped])
@@ -75,4 +81,4 @@ def _settled(
 
 
 def _is_doubtful(line: ReadLine) -> bool:
-    return certainty(line.words) < _SURE or any(word.is_foreign for word in line.words)
+    return mean_confidence(line.words) < _SURE or any(word.is_foreign for word in line.words)

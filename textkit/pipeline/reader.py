@@ -15,12 +15,12 @@ from textkit.errors import ImageError, OptionError, TextkitError
 from textkit.images import Array, Source
 from textkit.layout.blocks import Layout
 from textkit.pipeline.assembly import assemble
-from textkit.pipeline.boxes import read_boxes
 from textkit.pipeline.candidate import ReadLine
 from textkit.pipeline.parallel import map_ahead
 from textkit.pipeline.request import Request
+from textkit.pipeline.restoring import is_crop, restored
 from textkit.pipeline.sharpening import sharpened
-from textkit.pipeline.steps import Steps, find_and_read
+from textkit.pipeline.steps import Steps, find_and_read, read_given
 from textkit.pipeline.video.reading import Progress, VideoReader, VideoSteps
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Scene, Track
@@ -143,12 +143,28 @@ class Reader:
 
         return tracks()
 
+    def upscale(self, image: Source, *, bgr: bool = False) -> Array:
+        """The whole picture at twice its size, as RGB, with its small text restored.
+
+        All else is enlarged as by bicubic interpolation. A crop of one line is sharpened whole.
+        """
+        if not self.upscaler:
+            raise OptionError(
+                "this reader has no upscaler; give it one, such as upscaler='pmdc_small'"
+            )
+        pixels = images.load_image(image, bgr=bgr)
+        if is_crop(pixels):
+            return self.upscaler([pixels])[0]
+        with _within_memory(images.describe(image)):
+            lines = find_and_read(self.detector, self.recognizer, pixels, self.steps)
+            return restored(pixels, lines, self.upscaler, self.recognizer)
+
     def read_lines(self, image: Array, boxes: list[Array] | None = None) -> list[ReadLine]:
         """Every line of an RGB array, with all that the stages saw of its words."""
         if boxes is None:
             found = find_and_read(self.detector, self.recognizer, image, self.steps)
         else:
-            found = read_boxes(self.recognizer, image, boxes)
+            found = read_given(self.recognizer, image, boxes, self.steps)
         return self._sharpened(found)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -158,7 +174,7 @@ class Reader:
     def request(self, *arguments: Any, **options: Any) -> Request:
         """The options of a call, checked."""
         request = Request.of(*arguments, **options)
-        request.constraints.check(self.recognizer.decoder.charset)
+        self.recognizer.check(request.constraints)
         return request
 
     def _sharpened(self, lines: list[ReadLine]) -> list[ReadLine]:

@@ -8,6 +8,7 @@ import numpy as np
 from textkit import geometry
 from textkit.images import Array
 from textkit.pipeline.candidate import ReadLine
+from textkit.pipeline.ink import in_one_row
 from textkit.recognition.recognizer import Recognizer
 from textkit.sr.prior import priors_of
 from textkit.sr.upscaler import Upscaler, doubled
@@ -19,11 +20,16 @@ _LEAST_CONFIDENCE = 0.1
 _AT_ONCE = 256  # words
 
 
+def is_crop(image: Array) -> bool:
+    """Whether a picture is low enough to be one word or line, and does not show several rows."""
+    return len(image) <= 2 * _HIGHEST and in_one_row(image) is None
+
+
 def restored(
     image: Array, lines: Sequence[ReadLine], upscaler: Upscaler, recognizer: Recognizer
 ) -> Array:
     """`lines` are those that were read in the picture. All else stays as bicubic has it."""
-    result, quads = doubled(image), list(_small_words(lines))
+    result, quads = doubled(image), list(_small_words(lines, recognizer))
     covered = np.zeros(result.shape[:2], np.float16)  # the weight of the detail added so far
     plain = result.copy()
     for start in range(0, len(quads), _AT_ONCE):
@@ -39,8 +45,9 @@ def restored(
     return result
 
 
-def _small_words(lines: Sequence[ReadLine]) -> Iterator[Array]:
-    for line in lines:
+def _small_words(lines: Sequence[ReadLine], recognizer: Recognizer) -> Iterator[Array]:
+    """Those of a fallback's script are left: the upscaler would draw them as letters it knows."""
+    for line in (line for line in lines if line.recognizer is recognizer):
         for word in line.words:
             is_text = (
                 word.reading.confidence >= _LEAST_CONFIDENCE or line.line.score >= _LEAST_SCORE

@@ -20,7 +20,7 @@ def sharpened(
         (number, index): word
         for number, line in enumerate(lines)
         for index, word in enumerate(line.words)
-        if rule.tries(len(word.crop), word.reading.confidence)
+        if word.recognizer is recognizer and rule.tries(len(word.crop), word.reading.confidence)
     }
     priors = None
     if upscaler.prior_steps and upscaler.prior_folder == recognizer.folder:

@@ -1,6 +1,7 @@
 """Read letters that stand one under the other as a word, where they were found one by one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import shapely
 
@@ -11,6 +12,7 @@ from textkit.pipeline.candidate import ReadLine, is_surer
 from textkit.pipeline.lines import read_lines
 from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
+from textkit.scripts import is_square
 
 _FEWEST = 3
 _GAP, _CLEAR = 1.2, 3  # in heights: between the letters; and beside them, where no row may run
@@ -32,14 +34,21 @@ def with_stacks(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine])
     for chain in chains(list(pieces.values()), _GAP):
         members = [indexes[place] for place in chain]
         text = "".join(lines[index].text for index in members)
-        if len(chain) > 1 and len(text) >= _FEWEST and sum(map(str.isupper, text)) > len(text) / 2:
-            ribbon = geometry.joined([pieces[index] for index in members])
-            (stack,) = read_lines(
-                recognizer, image, [TextLine(ribbon, lines[members[0]].line.score)]
-            )
-            if is_surer(stack.words, [lines[index].words[0] for index in members], _MARGIN):
-                found = {index: line for index, line in found.items() if index not in members}
-                found[members[0]] = stack
+        is_capitals = len(text) >= _FEWEST and sum(map(str.isupper, text)) > len(text) / 2
+        if len(chain) < 2 or not (is_capitals or is_square(text)):
+            continue
+        column = TextLine(
+            geometry.joined([pieces[i] for i in members]), lines[members[0]].line.score
+        )
+        letters = [lines[index].words[0] for index in members]
+        if is_capitals:
+            (stack,) = read_lines(recognizer, image, [column])
+        else:  # such characters read best upright, as they have been
+            turned = (replace(w, polygon=geometry.turned(w.polygon, 1)) for w in letters)
+            stack = ReadLine(column, list(turned))
+        if is_surer(stack.words, letters, _MARGIN):
+            found = {index: line for index, line in found.items() if index not in members}
+            found[members[0]] = stack
     return list(found.values())
 
 

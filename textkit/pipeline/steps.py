@@ -9,7 +9,9 @@ from textkit.detection.detector import Detector
 from textkit.images import Array
 from textkit.pipeline import orientation
 from textkit.pipeline.alone import with_words_alone
+from textkit.pipeline.boxes import read_boxes
 from textkit.pipeline.candidate import ReadLine
+from textkit.pipeline.fallback import with_other_script
 from textkit.pipeline.lines import read_lines
 from textkit.pipeline.linking import TextLine, link, squared
 from textkit.pipeline.stacks import with_stacks
@@ -23,30 +25,61 @@ class Steps:
     lines: bool = True  # read whole lines, and not each word alone
     turned: bool = True  # try doubtful lines upside down
     alone: bool = True  # read a line's doubtful words again
+    fallback: bool = True  # read Chinese, with a second recogniser
+
+
+def find(detector: Detector, recognizer: Recognizer, image: Array, steps: Steps) -> list[TextLine]:
+    words, lines = detector.find(image)
+    if steps.lines and recognizer.reads_lines:
+        return link(words, lines)
+    return squared(list(map(TextLine.of, words)))
+
+
+def first_reading(
+    recognizer: Recognizer, image: Array, lines: list[TextLine], steps: Steps
+) -> list[ReadLine]:
+    """Each line the right way up, and by the recogniser of its script."""
+
+    def read(by: Recognizer, some: list[TextLine]) -> list[ReadLine]:
+        found = read_lines(by, image, some)
+        return orientation.upright(by, image, found) if steps.turned else found
+
+    found = read(recognizer, lines)
+    return with_other_script(recognizer, found, read) if steps.fallback else found
+
+
+def refined(
+    recognizer: Recognizer, image: Array, lines: list[ReadLine], steps: Steps
+) -> list[ReadLine]:
+    if steps.lines and recognizer.reads_lines:
+        lines = with_stacks(recognizer, image, lines)
+    return with_words_alone(recognizer, image, lines) if steps.alone else lines
+
+
+def read_given(
+    recognizer: Recognizer, image: Array, boxes: list[Array], steps: Steps
+) -> list[ReadLine]:
+    def read(by: Recognizer, lines: list[TextLine]) -> list[ReadLine]:
+        return read_boxes(by, image, [line.polygon for line in lines])
+
+    found = read_boxes(recognizer, image, boxes)
+    return with_other_script(recognizer, found, read) if steps.fallback else found
 
 
 def find_and_read(
     detector: Detector, recognizer: Recognizer, image: Array, steps: Steps
 ) -> list[ReadLine]:
     """A picture that proves to be turned is searched again upright."""
-    by_lines = steps.lines and recognizer.reads_lines
 
     def read(pixels: Array) -> list[ReadLine]:
-        words, lines = detector.find(pixels)
-        linked = link(words, lines) if by_lines else squared(list(map(TextLine.of, words)))
-        found = read_lines(recognizer, pixels, linked)
-        return orientation.upright(recognizer, pixels, found) if steps.turned else found
-
-    def finished(pixels: Array, lines: list[ReadLine]) -> list[ReadLine]:
-        lines = with_stacks(recognizer, pixels, lines) if by_lines else lines
-        return with_words_alone(recognizer, pixels, lines) if steps.alone else lines
+        return first_reading(recognizer, pixels, find(detector, recognizer, pixels, steps), steps)
 
     found = read(image)
     if not steps.turned or not (quarters := orientation.quarters_turned(found)):
-        return finished(image, found)
+        return refined(recognizer, image, found, steps)
     again = read(upright := np.ascontiguousarray(np.rot90(image, quarters)))
     if orientation.evidence(again) < 0.9 * orientation.evidence(found):
-        return finished(image, found)
+        return refined(recognizer, image, found, steps)
     # One corner after another of the picture is the upright one's top left.
     origin = geometry.rectangle(0, 0, *image.shape[1::-1])[quarters]
     turn = np.linalg.matrix_power(np.array([[0, 1], [-1, 0]], np.float32), quarters)
@@ -55,5 +88,5 @@ def find_and_read(
             TextLine(line.line.polygon @ turn + origin, line.line.score),
             [replace(word, polygon=word.polygon @ turn + origin) for word in line.words],
         )
-        for line in finished(upright, again)
+        for line in refined(recognizer, upright, again, steps)
     ]

@@ -19,6 +19,7 @@ from textkit.recognition.prepare import Sizing, aspect
 from textkit.scripts import Script, reordered
 
 _SPREAD = 1.4  # the most by which the natural widths in a group differ, if it may be small
+_GROUP_STEP = 8  # a CPU compiles kernels for each new shape, which takes as long as running them
 
 
 class Sample(NamedTuple):
@@ -65,7 +66,8 @@ class CropBatches:
             return [self._waiting.pop(rng.randrange(len(self._waiting)))]
         groups: list[list[tuple[float, Sample]]] = []
         for index, (width, sample) in enumerate(self._by_width(count, rng)):
-            may_end = groups and min(len(groups[-1]), count - index) >= self.smallest
+            size = len(groups[-1]) if groups else 0
+            may_end = size % _GROUP_STEP == 0 and min(size, count - index) >= self.smallest
             if not groups or (may_end and width > _SPREAD * groups[-1][0][0]):
                 groups.append([])
             groups[-1].append((width, sample))

@@ -35,6 +35,11 @@ class Prediction:
     def complete(self) -> float:
         return float(self.gaps.prod())
 
+    def reordered(self, order: Sequence[int], text: str) -> "Prediction":
+        """With its characters in another order, and spelt as `text`."""
+        attention = None if self.attention is None else self.attention[order]
+        return Prediction(self.probabilities[order], self.places[order], self.gaps, attention, text)
+
     def part(self, start: int, stop: int) -> "Prediction":
         """Some characters. Those beside them are spaces, on which their being whole depends."""
         gaps = self.gaps[start : stop + 1].copy()
@@ -165,6 +170,11 @@ class Decoder:
 
     def text(self, prediction: Prediction) -> str:
         return prediction.text or self.charset.decode(prediction.classes.tolist())
+
+    def foreign_probability(self, prediction: Prediction) -> float:
+        """That some character is of a script which the model cannot read."""
+        index = self.charset.classes.get(FOREIGN)
+        return float(prediction.probabilities[:, index].max(initial=0)) if index else 0.0
 
     def spans(self, prediction: Prediction) -> list[tuple[int, int]]:
         """Where each word starts and stops. Another script is a word of its own."""

@@ -1,14 +1,17 @@
 """Read crops of words and of lines."""
 
 import math
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
 
+from textkit import scripts
 from textkit.alphabets import ALPHABET_OF_LANGUAGE
-from textkit.charset import Charset
+from textkit.charset import FOREIGN, Charset
 from textkit.errors import OptionError
 from textkit.images import Array, Source, load_crops
 from textkit.recognition import decode
@@ -19,6 +22,7 @@ from textkit.recognition.prepare import WORD_WIDTH, aspect
 from textkit.recognition.spec import RecognitionSpec
 from textkit.recognition.spelling import Speller
 from textkit.results import Reading
+from textkit.runtime.folder import locate
 from textkit.runtime.runners import Runner, run_by_shape
 from textkit.runtime.stage import Stage
 
@@ -28,6 +32,9 @@ _WORD_WINDOWS, _LINE_WINDOWS = (9, 6, 2.4), (36, 30, 4)
 _ROOMY = 1.3  # a word's window is stretched, or a narrow double letter would be read as one
 _FULL = 0.8  # as is one whose reading takes this share of the network's steps
 _DOUBTFUL = 0.03, 0.75  # below these chances a crop is hardly text, and above them hardly wrong
+_FOREIGN = 0.1  # from this probability of another script, the fallback reads a crop
+_LEAST_LETTER, _MARGIN = 0.6, 0.1  # its letters' mean probability; and how far it may trail
+_LOADING = threading.Lock()
 
 
 class Recognizer(Stage[RecognitionSpec]):
@@ -44,6 +51,7 @@ class Recognizer(Stage[RecognitionSpec]):
         self.speller = Speller(self.decoder.charset, spec.decoding.languages)
         self._by_ctc = spec.decoding.end == "ctc"
         self._max_length = spec.decoding.max_length
+        self._fallback: list[Recognizer] = []  # once it is loaded; copies share it
 
     def __call__(
         self,
@@ -56,25 +64,94 @@ class Recognizer(Stage[RecognitionSpec]):
     ) -> list[Reading]:
         """One reading for each crop. It is empty where no text is there, or none is allowed."""
         constraints = Constraints(allowlist, lexicon, pattern)
-        constraints.check(self.decoder.charset)
-        found = self.predict_any_way(load_crops(crops, bgr))
-        return [constraints.apply(item, self.decoder) for item in found]
+        self.check(constraints)
+        images = load_crops(crops, bgr)
+        found = [(self, item) for item in self.predict_any_way(images)]
+        if foreign := [index for index, (_, item) in enumerate(found) if self.defers(item)]:
+            other = self.fallback()
+            again = other.predict_any_way([images[index] for index in foreign])
+            for index, item in zip(foreign, again, strict=True):
+                if other.takes_over([item], self, [found[index][1]]):
+                    found[index] = other, item
+        return [constraints.apply(_in_logical_order(item), by.decoder) for by, item in found]
+
+    def check(self, constraints: Constraints) -> None:
+        """Raise an error if nothing that this model or its fallback reads could match."""
+        try:
+            constraints.check(self.decoder.charset)
+        except OptionError:
+            if not self.spec.decoding.fallback:
+                raise
+            constraints.check(self.fallback().decoder.charset)
+
+    def defers(self, prediction: Prediction) -> bool:
+        """Whether a crop should go to the fallback too."""
+        if not self.spec.decoding.fallback:
+            return False
+        return self._expects_fallback or self.decoder.foreign_probability(prediction) > _FOREIGN
+
+    def fallback(self) -> "Recognizer":
+        """The recogniser of a further script, which is loaded when it is first needed."""
+        with _LOADING:
+            if not self._fallback:
+                self._fallback.append(
+                    Recognizer.load(self.spec.decoding.fallback, *self._placement)
+                )
+        return self._fallback[0]
+
+    def takes_over(
+        self, own: Sequence[Prediction], first: "Recognizer", earlier: Sequence[Prediction]
+    ) -> bool:
+        """Whether this model's words of a line replace those that `first` read in it.
+
+        They must hold its script's letters, which textures and pictograms give only with doubt.
+        """
+        chars = [char for item in own for char in self.decoder.best(item).chars]
+        letters = [char.confidence for char in chars if self.spec.script.has_letter_in(char.text)]
+        unknown = sum(self.decoder.text(item).count(FOREIGN) for item in own)
+        if not letters or unknown > 0.2 * len(letters):
+            return False
+        if any(FOREIGN in first.decoder.text(item) for item in earlier):
+            return fmean(letters) > _LEAST_LETTER / len(letters) ** 0.25
+        rivals = [char.confidence for item in earlier for char in first.decoder.best(item).chars]
+        return fmean(letters) > _LEAST_LETTER and fmean(c.confidence for c in chars) > (
+            fmean(rivals or [0]) - _MARGIN
+        )
 
     def expecting(self, languages: Iterable[str]) -> Self:
         """The same model, with these languages' alphabets and words favoured."""
         hints = tuple(languages.split(",") if isinstance(languages, str) else languages)
+        others = {scripts.load(name)[1].language: name for name in scripts.names()}
+        readable = self._scripts
+        others = {code: name for code, name in others.items() if name in readable}
         for code in hints:
-            if code not in ALPHABET_OF_LANGUAGE:
-                known = ", ".join(sorted(ALPHABET_OF_LANGUAGE))
-                raise OptionError(f"no language {code!r} to expect; there are: {known}")
+            if code not in (known := {*ALPHABET_OF_LANGUAGE, *others}):
+                names = ", ".join(sorted(known))
+                raise OptionError(f"no language {code!r} to expect; there are: {names}")
         hinted = object.__new__(type(self))  # a copy would load the model again
         vars(hinted).update(vars(self), hints=hints)
-        hinted.speller = Speller(self.decoder.charset, self.spec.decoding.languages, hints)
+        hinted.speller = Speller(
+            self.decoder.charset, self.spec.decoding.languages, hinted._european
+        )
         return hinted
+
+    @property
+    def _european(self) -> list[str]:
+        return [code for code in self.hints if code in ALPHABET_OF_LANGUAGE]
+
+    @property
+    def _expects_fallback(self) -> bool:
+        return len(self._european) < len(self.hints)
+
+    @property
+    def _scripts(self) -> list[str]:
+        fallback = self.spec.decoding.fallback
+        specs = [self.spec, *([RecognitionSpec.read(locate(fallback))] if fallback else [])]
+        return [spec.script.name for spec in specs]
 
     def in_alphabets(self, lines: Sequence[str]) -> list[str]:
         """The lines of one picture, with each homoglyph in its word's alphabet."""
-        return in_alphabets(lines, self.decoder.charset, self.hints)
+        return in_alphabets(lines, self.decoder.charset, self._european)
 
     def predict_any_way(self, crops: Sequence[Array]) -> list[Prediction]:
         """As `predict`, but a tall crop is turned on its side if it reads better so."""
@@ -170,3 +247,8 @@ class Recognizer(Stage[RecognitionSpec]):
                 whole, item, (before + window + start) / 2 / width, 0.3 * height / width
             )
         return whole
+
+
+def _in_logical_order(prediction: Prediction) -> Prediction:
+    text = prediction.text or ""
+    return prediction.reordered(scripts.visual_order(text), scripts.reordered(text))

@@ -14,6 +14,7 @@ class Decoding:
     max_length: int = 25
     languages: tuple[str, ...] = ()
     calibration: tuple[float, ...] = (1.0, 0.0, 1.0, 0.0)  # as `Decoder` takes it
+    fallback: str | None = None  # the shipped recogniser that reads what is foreign to this one
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,6 @@ from textkit.recognition.wordlists import LENGTHS, MOST_FAVOUR, has_list, known_
 
 # Letters alone, but for punctuation round them: never a part of a code, a price or an address.
 _WORD = regex.compile(r"(?<=(?:^| )[\"'(¿¡«„“‘]*)\p{L}+(?=(?:['’][sS])?[\"'.,:;!?)»“”’]*(?: |$))")
-_EUROPEAN_RUN = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}µ]+")
 _HOPELESS = 4e-3  # a reading with less chance is seldom mended, and is the slowest to search for
 _SURE = 1 - 1 / MOST_FAVOUR
 _UNEXPECTED = 0.1  # the prior of an alphabet that neither the line nor a hint speaks for
@@ -73,7 +72,7 @@ class Speller:
         doubts = np.append(0, prediction.probabilities.max(1, initial=0) < _SURE).cumsum().tolist()
         runs = [
             run
-            for run in _EUROPEAN_RUN.finditer(text)
+            for run in alphabets.LETTER_RUN.finditer(text)
             if doubts[run.end()] > doubts[run.start()] or not alphabets.fitting(run[0])
         ]
         if not runs:

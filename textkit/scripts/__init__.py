@@ -96,6 +96,11 @@ def load(name: str) -> tuple[Script, Writing]:
         raise OptionError(f"{path}: {error}") from error
 
 
+def is_square(text: str) -> bool:
+    """Whether most of a text's characters fill a square each, as Chinese ones do."""
+    return 2 * sum(unicodedata.east_asian_width(char) in "WF" for char in text) > len(text)
+
+
 def visual_order(text: str) -> list[int]:
     """The indexes of a line's characters from left to right; and, given those, the way back.
 

@@ -146,7 +146,11 @@ class RecognitionTask(Task):
             preprocessing=sizing,
             script=script,
             decoding=Decoding(
-                self.network.decoding, longest, tuple(model.decoding.languages), tuple(calibration)
+                self.network.decoding,
+                longest,
+                tuple(model.decoding.languages),
+                tuple(calibration),
+                saved.decoding.fallback if script == saved.script else None,
             ),
         )
         maker, self.made = None, []
@@ -201,7 +205,8 @@ class RecognitionTask(Task):
     def validate(self, shard: slice) -> dict[str, float]:
         samples = [Sample(crop.load(), crop.reading, crop.cased) for crop in self.real.val[shard]]
         samples += self.made[shard]
-        uncalibrated = self._calibrated(UNCALIBRATED)
+        decoding = replace(self.spec.decoding, calibration=UNCALIBRATED, fallback=None)
+        uncalibrated = replace(self.spec, decoding=decoding)
         readings = Recognizer(uncalibrated, TorchRunner(self.network))([s.image for s in samples])
         truths = [
             spelled(sample.text, self.charset.characters, self.spec.script) for sample in samples

@@ -8,14 +8,17 @@ model:
 task:
   tile: 256
 optim:
-  lr: 3.0e-4
-  head_rate: 6.0
+  lr: 2.0e-4
+  head_rate: 9.0
   backbone_rate: 0.6
   decay: 0.85
 data:
   root: data
   cache_mb: 8000
-  synthetic: 0.28
+  synthetic: 0.25
+  script: chinese
+  script_share: 0.25
+  corpus: ["${data.root}/text/zh_prose.txt", "${data.root}/text/zh_terms.txt"]
   batch_size: 24
   train:
     - {path: "${data.root}/photos/icdar2015/train", weight: 60}

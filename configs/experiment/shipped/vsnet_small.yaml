@@ -11,13 +11,16 @@ task:
   frozen_norm: true
   far: 0.07
 optim:
-  lr: 2.2e-4
+  lr: 1.2e-4
   head_rate: 5.0
   weight_decay: 0.02
   decay: 0.8
 data:
   root: data
   synthetic: 0.71
+  script: chinese  # which it learns to leave to its fallback
+  script_share: 0.05
+  corpus: ["${data.root}/text/zh_prose.txt", "${data.root}/text/zh_terms.txt"]
   batch_size: 128
   train:
     - {path: "${data.root}/photos/icdar2015/train", weight: 22}

@@ -9,6 +9,7 @@ from textkit.images import Array
 from textkit.outputs.pdf.font import DESCENT, EM, WIDTH, BlankFont
 from textkit.outputs.pdf.objects import numbers
 from textkit.results import Scene, Word
+from textkit.scripts import reordered
 from textkit.sources.pdf import PageLayout
 
 _INVISIBLE = "3 Tr"
@@ -28,12 +29,14 @@ def text_layer(scene: Scene, layout: PageLayout, font: BlankFont, font_name: str
     centres, sizes = corners.mean(1), np.ptp(corners, axis=1).max(1, initial=0)
     shown = []
     for line in scene.lines:
-        words = [word for word in line.words if word.text and geometry.signed_area(word.polygon)]
+        words = [
+            word for word in line.words_as_seen if word.text and geometry.signed_area(word.polygon)
+        ]
         if not (words := [word for word in words if not _is_typed(word, centres, sizes)]):
             continue
         boxes = _rectangles([geometry.as_ribbon(word.polygon) for word in words])
         texts, quads = (
-            [word.text for word in words],
+            [reordered(word.text) for word in words],  # readers expect the order of the glyphs
             [geometry.transform(b, to_page) for b in boxes],
         )
         # PDFium sorts a line's pieces from left to right, so one that is upside down is not cut.

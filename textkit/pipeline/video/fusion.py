@@ -7,6 +7,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from textkit.recognition.decode import Decoder, Prediction
+from textkit.recognition.recognizer import Recognizer
 
 _TRUST = 3  # the power of a look's confidence in its vote: a sharp frame outweighs several blurred
 _FLOOR = 0.01  # added to each probability, so that no one frame can rule a character out
@@ -19,6 +20,7 @@ class Look(NamedTuple):
     prediction: Prediction
     confidence: float
     upscaled: bool
+    recognizer: Recognizer
 
 
 def surest(looks: Sequence[Look], decoder: Decoder) -> Prediction:

@@ -107,7 +107,7 @@ def _track(
     outlines = _outlines(words, time)
     forward = geometry.heading([geometry.as_ribbon(outline) for outline in outlines.values()])
     words.sort(key=lambda word: float(outlines[word].mean(0) @ forward))
-    candidates = [_candidate(word, outlines[word], recognizer) for word in words]
+    candidates = [_candidate(word, outlines[word]) for word in words]
     ribbon = geometry.joined([geometry.as_ribbon(outlines[word]) for word in words])
     blocks, _ = assemble([ReadLine(TextLine(ribbon, 0), candidates)], recognizer, request)
     kept = tuple(word for block in blocks for word in block.words if word.text)
@@ -124,9 +124,10 @@ def _track(
     )
 
 
-def _candidate(word: WordTrack, polygon: Array, recognizer: Recognizer) -> Candidate:
+def _candidate(word: WordTrack, polygon: Array) -> Candidate:
+    recognizer, upscaled = word.looks[0].recognizer, word.looks[0].upscaled
     prediction = replace(word.prediction, text=recognizer.decoder.text(word.prediction))
-    return Candidate(polygon, _NO_CROP, prediction, word.reading, upscaled=word.looks[0].upscaled)
+    return Candidate(recognizer, polygon, _NO_CROP, prediction, word.reading, upscaled=upscaled)
 
 
 def _outlines(words: list[WordTrack], time: float) -> dict[WordTrack, Array]:

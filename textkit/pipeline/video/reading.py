@@ -8,16 +8,11 @@ from dataclasses import dataclass
 from textkit.detection.detector import Detector
 from textkit.errors import ImageError
 from textkit.images import Array
-from textkit.pipeline import orientation
-from textkit.pipeline.alone import with_words_alone
-from textkit.pipeline.boxes import read_boxes
 from textkit.pipeline.candidate import ReadLine
-from textkit.pipeline.lines import read_lines
-from textkit.pipeline.linking import TextLine, link, squared
+from textkit.pipeline.linking import TextLine
 from textkit.pipeline.parallel import map_ahead
 from textkit.pipeline.request import Request
-from textkit.pipeline.stacks import with_stacks
-from textkit.pipeline.steps import Steps
+from textkit.pipeline.steps import Steps, find, first_reading, read_given, refined
 from textkit.pipeline.video import fusion
 from textkit.pipeline.video.keyframes import KeyFrame, key_frames
 from textkit.pipeline.video.lines import finished_lines
@@ -51,7 +46,7 @@ class VideoReader:
     def tracks(self, clip: Clip, threads: int, progress: Progress | None) -> Iterator[Track]:
         """What was seen before a clip proves damaged is given before the error."""
         combine = fusion.fused if self.video_steps.fuse else fusion.surest
-        tracker, damage = Tracker(self.recognizer.decoder, combine), []
+        tracker, damage = Tracker(combine), []
 
         def frames() -> Iterator[Frame]:
             try:
@@ -76,25 +71,17 @@ class VideoReader:
         if damage:
             raise damage[0]
 
-    @property
-    def _by_lines(self) -> bool:
-        return self.steps.lines and self.recognizer.reads_lines
-
     def _detect(self, key: KeyFrame) -> tuple[KeyFrame, list[TextLine]]:
         if key.is_unchanged or self.request.whole or self.request.boxes is not None:
             return key, []
-        words, lines = self.detector.find(key.pixels)
-        return key, link(words, lines) if self._by_lines else squared(list(map(TextLine.of, words)))
+        return key, find(self.detector, self.recognizer, key.pixels, self.steps)
 
     def _read(self, pixels: Array, lines: list[TextLine], tracker: Tracker) -> list[ReadLine]:
         if (boxes := self.request.boxes_in(pixels.shape[1], len(pixels))) is not None:
-            return self.sharpen(read_boxes(self.recognizer, pixels, boxes))
+            return self.sharpen(read_given(self.recognizer, pixels, boxes, self.steps))
         lines = tracker.unsettled(lines) if self.video_steps.skip else lines
-        found = read_lines(self.recognizer, pixels, lines)
-        found = orientation.upright(self.recognizer, pixels, found) if self.steps.turned else found
-        found = with_stacks(self.recognizer, pixels, found) if self._by_lines else found
-        found = with_words_alone(self.recognizer, pixels, found) if self.steps.alone else found
-        return self.sharpen(found)
+        found = first_reading(self.recognizer, pixels, lines, self.steps)
+        return self.sharpen(refined(self.recognizer, pixels, found, self.steps))
 
 
 def _warn_of_script(name: str, time: float) -> None:

@@ -14,7 +14,6 @@ from textkit.pipeline.video.keyframes import GreyFrame, KeyFrame
 from textkit.pipeline.video.matching import FoundWord, comparable, match
 from textkit.pipeline.video.motion import SHOWING, last_showing, locate
 from textkit.pipeline.video.words import Combine, WordTrack
-from textkit.recognition.decode import Decoder
 
 _PATIENCE, _PATIENCE_IF_HIDDEN = 1.0, 3.0  # seconds for which a lost word may come back
 _SETTLED_READS, _SETTLED_CONFIDENCE = 3, 0.9
@@ -27,8 +26,8 @@ _SHORT_STEP = 0.1  # seconds: key frames that are closer cannot show that a word
 class Tracker:
     """For each key frame: `advance`, read the lines that `unsettled` leaves, and `update`."""
 
-    def __init__(self, decoder: Decoder, combine: Combine) -> None:
-        self._decoder, self._combine = decoder, combine
+    def __init__(self, combine: Combine) -> None:
+        self._combine = combine
         self._words: list[WordTrack] = []
         self._frames: list[GreyFrame] = []  # from the last key frame to the present one
         self._skipped: set[WordTrack] = set()  # found in the present one, and not read again
@@ -121,8 +120,8 @@ class Tracker:
         time, seen = self._frames[-1].start, word.candidate
         if not track.is_whole and not word.is_at_edge:
             track.is_whole, track.looks, track.clarity = True, [], {}
-        look = Look(seen.prediction, seen.reading.confidence, seen.upscaled)
-        track.add(look, time, self._combine, self._decoder)
+        look = Look(seen.prediction, seen.reading.confidence, seen.upscaled, seen.recognizer)
+        track.add(look, time, self._combine)
         track.places[time], track.quad, track.difference = seen.polygon, word.quad, 0
         # A change that is too blurred to be sure of now must still show in the next key frame.
         if not track.is_solid or comparable(seen.reading.text) == comparable(track.reading.text):

@@ -57,12 +57,13 @@ class WordTrack:
     is_over: bool = False
     reported_until: float | None = None  # the end of an earlier line that it was a part of
 
-    def add(self, look: Look, time: float, combine: Combine, decoder: Decoder) -> None:
+    def add(self, look: Look, time: float, combine: Combine) -> None:
         self.looks = sorted([*self.looks, look], key=lambda own: -own.confidence)[:_MOST_LOOKS]
         ranked = sorted([*self.clarity.items(), (time, look.confidence)], key=lambda item: -item[1])
         self.clarity = dict(ranked[:_MOST_LOOKS])
-        self.prediction = combine(self.looks, decoder)
-        self.reading = decoder.best(self.prediction)
+        by = self.looks[0].recognizer  # another's classes are not the same
+        self.prediction = combine([own for own in self.looks if own.recognizer is by], by.decoder)
+        self.reading = by.decoder.best(self.prediction)
         self.read_at, self.reads = time, self.reads + 1
 
     def link(self, other: "WordTrack") -> None:
