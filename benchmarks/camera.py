@@ -57,8 +57,8 @@ class Camera:
 def _blur(smear: Array, sigma: float) -> Array:
     """A Gaussian, dragged along a line."""
     grid = np.stack(np.meshgrid(*[np.arange(-4, 5)] * 2), -1)
-    places = np.linspace(-0.5, 0.5, 9)[:, None, None, None] * smear
-    kernel = np.exp(-((grid - places) ** 2).sum(-1) / (2 * sigma**2)).sum(0)
+    positions = np.linspace(-0.5, 0.5, 9)[:, None, None, None] * smear
+    kernel = np.exp(-((grid - positions) ** 2).sum(-1) / (2 * sigma**2)).sum(0)
     return (kernel / kernel.sum()).astype(np.float32)
 
 

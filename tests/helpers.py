@@ -15,6 +15,7 @@ from textkit.recognition.decode import Prediction
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 DEJAVU = Path("/usr/share/fonts/truetype/dejavu")
+HAN_FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
 CHARSET = Charset(LATIN)
 SIGN_TEXT = "Fresh Bread\nOPEN 2468"
 COMMAND = [sys.executable, "-m", "textkit"]
@@ -33,9 +34,9 @@ TINY = [
 ]
 
 
-def lettering(size, placed, height=36, ink="black", ground="white", mode="RGB"):
+def lettering(size, placed, height=36, ink="black", background="white", mode="RGB"):
     """A picture with each text at its x, y."""
-    image = Image.new(mode, size, ground)
+    image = Image.new(mode, size, background)
     for text, place in placed:
         ImageDraw.Draw(image).text(place, text, ink, ImageFont.load_default(height))
     return image
@@ -57,25 +58,25 @@ def dejavu(face, size):
     return ImageFont.truetype(DEJAVU / f"DejaVu{face}.ttf", size)
 
 
-def printed(text, face="Sans", size=28, ink="black", ground="white", **style):
+def printed(text, face="Sans", size=28, ink="black", background="white", **style):
     """Lines of text, with a margin of one em."""
     style = {"font": dejavu(face, size), "spacing": size // 3} | style
     pen = ImageDraw.Draw(Image.new("L", (1, 1)))
     shape = {name: value for name, value in style.items() if name != "stroke_fill"}
     right, bottom = pen.textbbox((size, size), text, **shape)[2:]
-    image = Image.new("RGB", (round(right) + size, round(bottom) + size), ground)
+    image = Image.new("RGB", (round(right) + size, round(bottom) + size), background)
     ImageDraw.Draw(image).text((size, size), text, ink, **style)
     return image
 
 
 def seen(text, charset=CHARSET, **doubts):
     """Sure of each character, except that at2={"0": 0.2} gives the third one a rival."""
-    chances = np.full((len(text), len(charset)), 1e-6)
+    probs = np.full((len(text), len(charset)), 1e-6)
     for index, char in enumerate(text):
         rivals = doubts.get(f"at{index}", {})
-        chances[index, charset.encode("".join(rivals))] = list(rivals.values())
-        chances[index, charset.classes[char]] = 1 - sum(rivals.values())
-    return Prediction(chances, np.arange(len(text)) / max(len(text), 1), np.ones(len(text) + 1))
+        probs[index, charset.encode("".join(rivals))] = list(rivals.values())
+        probs[index, charset.classes[char]] = 1 - sum(rivals.values())
+    return Prediction(probs, np.arange(len(text)) / max(len(text), 1), np.ones(len(text) + 1))
 
 
 def word_set(folder, texts):

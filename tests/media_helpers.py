@@ -1,9 +1,6 @@
 """PDFs and videos for the tests."""
 
 import io
-import os
-import re
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,7 +9,7 @@ import cv2
 import numpy as np
 import pypdfium2
 import pytest
-from helpers import ROOT, lettering, python
+from helpers import lettering
 
 RATE = 30
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs FFmpeg")
@@ -74,13 +71,3 @@ def animation(kind, texts, durations):
 
 def ffmpeg(*arguments):
     subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True)
-
-
-def follow_without_torch(page, cli):
-    """Run a page's blocks, and give what they print. Its Python must not import torch."""
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    commands = [line for kind, code in blocks if kind == "sh" for line in code.splitlines()]
-    printed = "".join(cli(*shlex.split(command)[1:]).out for command in commands)
-    script = "".join(code for kind, code in blocks if kind == "python")
-    script += "import sys; assert not {'torch', 'fontTools', 'lmdb'} & set(sys.modules)"
-    return printed + python(script, env=os.environ | {"PYTHONPATH": str(ROOT)})

@@ -28,8 +28,8 @@ def perfect(polygons, size=320):
 
 
 def test_focal_loss():
-    chances, truth = torch.tensor([0.8, 0.3, 0.1, 0.6, 0.5]), torch.tensor([1.0, 0, 0, 0, 1])
-    maps = chances.logit(), truth, torch.arange(5) < 4
+    probs, truth = torch.tensor([0.8, 0.3, 0.1, 0.6, 0.5]), torch.tensor([1.0, 0, 0, 0, 1])
+    maps = probs.logit(), truth, torch.arange(5) < 4
     positive = 0.75 * 0.2**2 * math.log(0.8)
     negative = 0.25 * (0.09 * math.log(0.7) + 0.01 * math.log(0.9) + 0.36 * math.log(0.4))
     assert loss.focal_loss(*maps, 2) == pytest.approx(-(positive + negative) / 4)
@@ -53,9 +53,9 @@ def test_dice_loss():
 def test_gap_loss_counts_only_outside_cells_between_a_tail_and_a_head():
     ends, tails = torch.zeros(2, 1, 1, 20)
     ends[..., [5, 12]], tails[..., 5] = 1, 1
-    chances = torch.linspace(0.01, 0.96, 20)[None, None]
+    probs = torch.linspace(0.01, 0.96, 20)[None, None]
     expected = -(math.log(1 - 0.41) + math.log(1 - 0.46)) / 2  # cells 8 and 9 are near both
-    assert loss.gap_loss(chances.logit(), ends, tails, ends == 0) == pytest.approx(expected)
+    assert loss.gap_loss(probs.logit(), ends, tails, ends == 0) == pytest.approx(expected)
 
 
 def test_unreadable_regions_carry_no_loss():

@@ -21,14 +21,14 @@ def read(prediction, **constraints):
 
 
 def test_a_word_ends_at_eos():
-    chances = np.array([[0.1, 0.9, 0], [0.2, 0, 0.8], [0.5, 0.3, 0.2], [0, 1, 0]])
-    reading = decode.Decoder(Charset("ab")).best(decode.until_end(chances, None))
+    probs = np.array([[0.1, 0.9, 0], [0.2, 0, 0.8], [0.5, 0.3, 0.2], [0, 1, 0]])
+    reading = decode.Decoder(Charset("ab")).best(decode.until_eos(probs, None))
     assert (reading.text, reading.confidence) == ("ab", pytest.approx(0.9 * 0.8 * 0.5))
     assert [char.confidence for char in reading.chars] == pytest.approx([0.9, 0.8])
 
 
 def test_ctc_merges_repeats_unless_a_blank_parts_them():
-    prediction = decode.collapsed(20 * np.eye(3)[[1, 1, 0, 1, 2, 2, 0]])
+    prediction = decode.ctc_greedy(20 * np.eye(3)[[1, 1, 0, 1, 2, 2, 0]])
     assert decode.Decoder(Charset("ab")).best(prediction).text == "aab"
 
 
@@ -140,34 +140,34 @@ def two_heads(steps, frames):
 
 def test_two_heads_that_count_alike_are_averaged():
     (prediction,) = decode.predictions(two_heads([1, 1, 0], [1, 0, 2, 0, 0, 0]), False, False)
-    doubtful = np.exp(2) / (np.exp(2) + 2)
+    low_confidence = np.exp(2) / (np.exp(2) + 2)
     assert prediction.classes.tolist() == [1, 2]
-    assert prediction.probabilities[1, 1] == pytest.approx(doubtful / 2, abs=1e-3)
+    assert prediction.probabilities[1, 1] == pytest.approx(low_confidence / 2, abs=1e-3)
 
 
 def test_two_heads_that_count_apart_give_a_reading_each():
     steps, frames = decode.predictions(two_heads([1, 0], [1, 0, 0, 0, 2, 0]), False, False)
     assert (steps.classes.tolist(), frames.classes.tolist()) == ([1], [1, 2])
-    assert frames.places == pytest.approx([1 / 6, 1 / 2]) and len(frames.attention) == 2
+    assert frames.positions == pytest.approx([1 / 6, 1 / 2]) and len(frames.attention) == 2
 
 
 def test_windows_are_not_joined_askew_at_a_double_letter():
-    left = replace(seen("hall"), places=np.array([0.1, 0.3, 0.48, 0.52]))
-    right = replace(seen("alls"), places=np.array([0.3, 0.515, 0.55, 0.7]))
-    assert read(decode.spliced(left, right, 0.5, 0.05)).text == "halls"
+    left = replace(seen("hall"), positions=np.array([0.1, 0.3, 0.48, 0.52]))
+    right = replace(seen("alls"), positions=np.array([0.3, 0.515, 0.55, 0.7]))
+    assert read(decode.merge_windows(left, right, 0.5, 0.05)).text == "halls"
 
 
 def test_doubt_about_a_characters_frame_is_no_doubt_about_the_character():
-    chances = np.array([[0.99, 0.01, 0], [0.4, 0.6, 0], [0.55, 0.45, 0], [0, 0, 1]]) + 1e-9
-    prediction = decode.collapsed(np.log(chances))
+    probs = np.array([[0.99, 0.01, 0], [0.4, 0.6, 0], [0.55, 0.45, 0], [0, 0, 1]]) + 1e-9
+    prediction = decode.ctc_greedy(np.log(probs))
     assert prediction.probabilities[0, 1] == pytest.approx(1 - 0.99 * 0.4 * 0.55)
     assert prediction.complete == pytest.approx(1)
 
 
 def test_a_words_confidence_is_its_own_and_its_spaces():
     line = seen("ab cd ef", at0={"x": 0.5 - 1e-3}, at5={"-": 0.2})
-    chances = [DECODER.chance(line.part(*span)) for span in DECODER.spans(line)]
-    assert chances == pytest.approx([0.5, 0.8, 0.8], abs=2e-3)
+    probs = [DECODER.probability(line.part(*span)) for span in DECODER.spans(line)]
+    assert probs == pytest.approx([0.5, 0.8, 0.8], abs=2e-3)
 
 
 def test_the_blank_is_never_a_character():

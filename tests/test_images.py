@@ -48,7 +48,7 @@ def test_sixteen_bit_files(kind, peak):
 @pytest.mark.parametrize("ink", ["black", "white"])
 @pytest.mark.parametrize("hidden", [0, 255])
 def test_text_on_a_transparent_ground(reader, ink, hidden):
-    image = sign(mode="RGBA", ink=ink, ground=(hidden, hidden, hidden, 0))
+    image = sign(mode="RGBA", ink=ink, background=(hidden, hidden, hidden, 0))
     assert reader(encoded(image, "PNG")).text == SIGN_TEXT
 
 

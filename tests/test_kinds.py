@@ -56,7 +56,7 @@ def test_a_line_of_any_length_is_read_whole(reader):
 
 
 def test_faint_struck_out_and_outlined_text(reader):
-    assert reader(printed("Thank you", ink="#ccc", ground="#fafafa")).text == "Thank you"
+    assert reader(printed("Thank you", ink="#ccc", background="#fafafa")).text == "Thank you"
     struck = printed("Only 49.90", BOLD, 36)
     ImageDraw.Draw(struck).line((30, 59, struck.width - 30, 59), "black", 2)
     assert reader(struck).text == "Only 49.90"

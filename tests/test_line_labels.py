@@ -59,9 +59,9 @@ def test_labels_in_capitals_teach_nothing_about_case(tmp_path):
 
 
 def test_either_case_counts_only_for_the_caseless_samples():
-    chances = torch.tensor([[[0.1, 0.5, 0.3, 0.1]]] * 2)
+    probs = torch.tensor([[[0.1, 0.5, 0.3, 0.1]]] * 2)
     fold = loss.Caseless(torch.tensor([1]), torch.tensor(Charset("aA7").capitals))
-    assert fold(chances.log()).softmax(-1)[:, 0] == pytest.approx(
+    assert fold(probs.log()).softmax(-1)[:, 0] == pytest.approx(
         torch.tensor([[0.1, 0.5, 0.3, 0.1], [0.1, 0, 0.8, 0.1]]), abs=1e-6
     )
 

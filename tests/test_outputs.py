@@ -17,7 +17,7 @@ from textkit import Block, LabelError, Line, Scene, Word, geometry
 from textkit.data.formats import open_labels
 from textkit.outputs.folder import OutputFolder
 from textkit.outputs.formats import labels, tables
-from textkit.outputs.places import Places
+from textkit.outputs.paths import OutputPaths
 from textkit.outputs.result import Result
 from textkit.outputs.sinks import FolderSink
 from textkit.outputs.writer import writer_named
@@ -36,7 +36,9 @@ def written(tmp_path, photo):
             320, 160, (Block(tuple(Line((w,)) for w in words)),), pixels=lambda: np.asarray(sign())
         )
         with OutputFolder(tmp_path / "out") as folder:
-            sink = FolderSink(folder, writer_named(format_, folder.path, Places([str(photo)])), "")
+            sink = FolderSink(
+                folder, writer_named(format_, folder.path, OutputPaths([str(photo)])), ""
+            )
             sink.write(Result(str(photo), scene), 1, None)
             if format_ in ("csv", "xlsx"):
                 sink.write(Result("blank.png", Scene(1, 1)), 1, None)

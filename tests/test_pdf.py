@@ -9,8 +9,8 @@ import numpy as np
 import pypdfium2
 import pytest
 from helpers import SIGN_TEXT, lettering, python, sign
+from manual import follow
 from media_helpers import (
-    follow_without_torch,
     needs_poppler,
     pdfium_box,
     pdfium_text,
@@ -24,7 +24,7 @@ from pypdf.generic import DictionaryObject, NameObject, NumberObject, RectangleO
 
 import textkit
 from textkit import Block, Line, Scene, Word, geometry
-from textkit.outputs.places import Places
+from textkit.outputs.paths import OutputPaths
 from textkit.outputs.result import Result
 from textkit.outputs.writer import writer_named
 
@@ -159,7 +159,7 @@ def test_every_script_and_mark_is_copied_as_it_was_read(tmp_path, angle):
     sheet("").save(source := tmp_path / "a.png")
     with (made := tmp_path / "a.pdf").open("wb") as file:
         result = Result(str(source), Scene(400, 240, (Block(tuple(lines)),)))
-        writer_named("pdf", tmp_path, Places([])).write(file, [result])
+        writer_named("pdf", tmp_path, OutputPaths([])).write(file, [result])
     assert pdfium_text(made) == ["\n".join(rows)]
     assert re.split("\n+", poppler_text(made).strip()) == rows
 
@@ -172,7 +172,7 @@ def test_a_jpeg_goes_in_upright_uncoded_and_without_its_metadata(tmp_path, tag):
     upright = textkit.load_image(source)
     with (made := tmp_path / "a.pdf").open("wb") as file:
         result = Result(str(source), Scene(*upright.shape[1::-1]))
-        writer_named("pdf", tmp_path, Places([])).write(file, [result])
+        writer_named("pdf", tmp_path, OutputPaths([])).write(file, [result])
     assert source.read_bytes()[-500:] in made.read_bytes() and b"private" not in made.read_bytes()
     assert np.abs(next(textkit.load_pages(made)) - upright.astype(int)).mean() < 0.5
 
@@ -266,7 +266,7 @@ print(len(set(ThreadPoolExecutor(4).map(ink, range(8)))))
     assert python(script, scan(tmp_path / "a.pdf", PAGES * 5)) == "1\n"
 
 
-def test_the_pdf_guide(cli):
+def test_the_pdf_guide(cli, light, tmp_path):
     scan("scan.pdf", PAGES[:2])
-    assert follow_without_torch("docs/pdf.md", cli).count("Garden") == 2
+    assert follow("docs/pdf.md", light, tmp_path).count("Garden") == 2
     assert pdfium_text("searchable/scan.pdf.pdf") == PAGES[:2]

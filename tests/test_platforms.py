@@ -17,11 +17,11 @@ from textkit.runtime.torch_runner import TorchRunner
 
 
 def test_photos_on_two_windows_drives_get_a_folder_each(monkeypatch):
-    from textkit.outputs import places
+    from textkit.outputs import paths
 
-    monkeypatch.setattr(places, "os", SimpleNamespace(path=ntpath, name="posix"))
-    monkeypatch.setattr(places, "Path", PureWindowsPath)
-    found = places.Places([r"C:\a\1.jpg", r"D:\a\1.jpg"])
+    monkeypatch.setattr(paths, "os", SimpleNamespace(path=ntpath, name="posix"))
+    monkeypatch.setattr(paths, "Path", PureWindowsPath)
+    found = paths.OutputPaths([r"C:\a\1.jpg", r"D:\a\1.jpg"])
     targets = [found.target(PureWindowsPath("out"), s, None, ".txt") for s in found.sources]
     assert list(map(str, targets)) == [r"out\C\a\1.jpg.txt", r"out\D\a\1.jpg.txt"]
 

@@ -9,7 +9,7 @@ import textkit
 from textkit.sr import loss, metrics
 from textkit.sr.pmdc import AsymmetricBlock, DualQuery
 from textkit.sr.prior import as_prior
-from textkit.sr.teacher import places_of
+from textkit.sr.teacher import positions_of
 
 
 def test_asymmetric_convolutions_fold_into_one():
@@ -38,14 +38,14 @@ def test_the_prior_folds_case_and_accents_and_puts_each_character_where_it_is(ki
     attention = np.eye(8, dtype=np.float32)[[5, 7, 0], None]  # the word ends at the second step
     expected = np.zeros((4, 37))
     expected[2, [0, 15]], expected[[0, 1, 3], 0] = (0.1, 0.9), 1  # class 15 is "e"
-    places = places_of(torch.tensor(chances), torch.tensor(attention), True).numpy()
+    places = positions_of(torch.tensor(chances), torch.tensor(attention), True).numpy()
     found = as_prior(kind(chances), kind(places), "eEé!", 4)
     assert np.asarray(found) == pytest.approx(expected, abs=1e-6)
 
 
 def test_ctc_frames_that_share_a_step_of_the_prior_are_averaged():
     frames = torch.eye(3)[[1, 0, 2, 2]]
-    prior = as_prior(frames, places_of(frames, None, False), "01", 2)
+    prior = as_prior(frames, positions_of(frames, None, False), "01", 2)
     assert prior[:, :3].tolist() == [[0.5, 0.5, 0], [0, 0, 1]]
 
 

@@ -250,9 +250,9 @@ def test_small_text_in_a_twelve_megapixel_photo(reader):
 
 
 def test_a_first_character_that_comes_late_moves_no_word(reader, monkeypatch):
-    places = np.array([0.08, 0.06, 0.1, 0.8, 0.85, 0.9])
+    positions = np.array([0.08, 0.06, 0.1, 0.8, 0.85, 0.9])
     prediction = dataclasses.replace(
-        seen("ab cde", reader.recognizer.decoder.charset), places=places
+        seen("ab cde", reader.recognizer.decoder.charset), positions=positions
     )
     monkeypatch.setattr(reader.recognizer, "predict", lambda *_: [prediction])
     line = TextLine(geometry.rectangle(0, 0, 400, 20), 1)

@@ -9,7 +9,7 @@ from textkit.recognition.spelling import Speller
 
 
 @pytest.mark.parametrize(
-    ("text", "place", "other", "chance", "expected"),
+    ("text", "place", "other", "prob", "expected"),
     [
         ("wculd", 1, "o", 0.1, "would"),
         ('"ANTIOUE SHOP"', 5, "Q", 0.2, '"ANTIQUE SHOP"'),
@@ -20,8 +20,8 @@ from textkit.recognition.spelling import Speller
         ("www.wculd.com", 5, "o", 0.4, "www.wculd.com"),
     ],
 )
-def test_known_words_settle_only_doubtful_letters(text, place, other, chance, expected):
-    prediction = Speller(CHARSET, ["en", "de"])(seen(text, **{f"at{place}": {other: chance}}))
+def test_known_words_settle_only_doubtful_letters(text, place, other, prob, expected):
+    prediction = Speller(CHARSET, ["en", "de"])(seen(text, **{f"at{place}": {other: prob}}))
     assert Decoder(CHARSET).best(prediction).text == expected
     assert prediction.probabilities.sum(1) == pytest.approx(1, abs=1e-3)
 
@@ -29,7 +29,7 @@ def test_known_words_settle_only_doubtful_letters(text, place, other, chance, ex
 def test_the_chances_follow_bayes_rule():
     prediction = Speller(CHARSET, ["en"])(seen("becauze", at5={"s": 0.1}))
     # "because" is common enough for the full factor of 200, on top of the 1 that any string has.
-    assert Decoder(CHARSET).chance(prediction) == pytest.approx(20.1 / (20.1 + 0.9), abs=1e-3)
+    assert Decoder(CHARSET).probability(prediction) == pytest.approx(20.1 / (20.1 + 0.9), abs=1e-3)
 
 
 def test_no_language_is_no_change_and_an_unknown_one_is_named():

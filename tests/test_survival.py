@@ -115,7 +115,7 @@ def test_two_processes_validate_as_one_and_one_of_them_writes(cli, tmp_path):
 
 def test_no_step_or_rank_sees_anothers_samples():
     make = create_task(compose([*TINY, "data.synthetic=1", "data.synthetic_val=1"])).batches
-    places = [(0, 0), (0, 1), (1, 0)]
-    seen = [next(iter(stream(make, 0, rank, step, 0)))[0][0].tobytes() for rank, step in places]
+    positions = [(0, 0), (0, 1), (1, 0)]
+    seen = [next(iter(stream(make, 0, rank, step, 0)))[0][0].tobytes() for rank, step in positions]
     assert len(set(seen)) == 3
     assert np.array_equal(make(Random(1))[0][0], make(Random(1))[0][0])

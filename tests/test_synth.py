@@ -20,7 +20,7 @@ from textkit.data.pairs import made_pair
 from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.lines import LineMaker
 from textkit.data.synth.patterns import expand
-from textkit.data.synth.rows import random_row, random_type
+from textkit.data.synth.rows import random_row, random_typography
 from textkit.data.synth.scenes import SceneMaker
 from textkit.data.synth.texts import Texts
 from textkit.data.synth.vocabulary import language_words
@@ -99,10 +99,9 @@ def test_a_language_keeps_to_its_script():
     }
 
 
-@pytest.mark.parametrize("language", ["hi", "bn", "ta", "ar", "ka"])
-def test_a_language_that_cannot_be_drawn_is_refused(language):
-    with pytest.raises(OptionError, match=repr(language)):
-        language_words(language)
+def test_a_language_without_a_word_list_is_refused():
+    with pytest.raises(OptionError, match="'ka'"):
+        language_words("ka")
 
 
 @pytest.mark.parametrize("pattern", [r"[A-Z]{2}-\d{4}", r"(ab|c)+x?", r"^[^\d\s]\w.\.$"])
@@ -114,7 +113,7 @@ def test_a_pattern_gives_its_own_matches(pattern):
 
 def test_a_rows_boxes_hold_all_of_its_ink(maker):
     for rng in map(Random, range(20)):
-        row = random_row(random_type(maker.fonts, maker.texts, 20, rng), maker.fonts, 40, rng)
+        row = random_row(random_typography(maker.fonts, maker.texts, 20, rng), maker.fonts, 40, rng)
         assert row.mask.any()
         for left, top, right, bottom in row.boxes.tolist():
             row.mask[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] = 0

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 import pytest
 from helpers import CHARSET, lettering, seen
+from manual import follow
 from media_helpers import (
     RATE,
     animation,
     ffmpeg,
-    follow_without_torch,
     needs_ffmpeg,
     sheet,
     slides,
@@ -24,10 +24,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 import textkit
 from textkit import geometry
-from textkit.outputs.places import Places
+from textkit.outputs.paths import OutputPaths
 from textkit.outputs.result import Result
 from textkit.outputs.writer import writer_named
-from textkit.pipeline.video.fusion import Look, fused, surest
+from textkit.pipeline.video.fusion import Observation, fused, most_confident
 from textkit.recognition.decode import Decoder
 
 TWO = [("Fresh Bread", 0.6), ("", 0.2), ("Hotel Garden", 0.5)]
@@ -110,9 +110,9 @@ def test_short_subtitles_over_a_moving_picture(reader, tmp_path):
         ("Behind the market", 0.6, 1.1),
         ("Thank you", 1.3, 1.8),
     ]
-    ground, frames, font = scenery(960, 240), [], ImageFont.load_default(30)
+    background, frames, font = scenery(960, 240), [], ImageFont.load_default(30)
     for number in range(2 * RATE):
-        frames.append(frame := Image.fromarray(ground[:, 6 * number : 6 * number + 480]))
+        frames.append(frame := Image.fromarray(background[:, 6 * number : 6 * number + 480]))
         for text, start, end in cues:
             if round(start * RATE) <= number < round(end * RATE):
                 style = {"anchor": "mm", "stroke_width": 2, "stroke_fill": "black"}
@@ -131,9 +131,13 @@ def test_an_outline_follows_its_line(reader, tmp_path):
 
 def test_frames_that_each_misread_a_word_read_it_together():
     faults = [("Hotcl", {"at3": {"e": 0.4}}), ("Hetel", {"at1": {"o": 0.4}}), ("Hote", {})]
-    looks = [Look(seen(text, **doubts), 0.5, False) for text, doubts in faults]
+    observations = [Observation(seen(text, **doubts), 0.5, False) for text, doubts in faults]
     decoder = Decoder(CHARSET)
-    assert decoder.text(surest(looks, decoder)) != "Hotel" == decoder.text(fused(looks, decoder))
+    assert (
+        decoder.text(most_confident(observations, decoder))
+        != "Hotel"
+        == decoder.text(fused(observations, decoder))
+    )
 
 
 def test_a_still_picture_is_not_searched_again_and_tracks_come_before_the_end(
@@ -244,7 +248,10 @@ def test_resume_skips_a_finished_video_and_a_changed_one_replaces_all_its_tracks
 
 @needs_ffmpeg
 def test_a_subtitles_text_is_no_markup(tmp_path):
-    texts, writer = ["<b>x</b>", r"{\an8}y", "a < b"], writer_named("srt", tmp_path, Places([]))
+    texts, writer = (
+        ["<b>x</b>", r"{\an8}y", "a < b"],
+        writer_named("srt", tmp_path, OutputPaths([])),
+    )
     words = [textkit.Word(text, 1, geometry.rectangle(0, 0, 9, 9)) for text in texts]
     with (tmp_path / "a.srt").open("wb") as file:
         writer.write(file, [Result("a", track=textkit.Track((w,), 0, 1, 0, {})) for w in words])
@@ -259,6 +266,6 @@ def test_a_terminal_gets_a_progress_bar(cli, clip, monkeypatch):
     assert "clip.mp4:   0%" in cli("read", clip, "-o", "out").err
 
 
-def test_the_video_guide(cli, clip):
-    printed = follow_without_torch("docs/video.md", cli)
+def test_the_video_guide(cli, clip, light, tmp_path):
+    printed = follow("docs/video.md", light, tmp_path)
     assert printed.count("Hotel Garden") >= 2 and Path("marked/clip.mp4.mp4").exists()

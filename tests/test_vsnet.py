@@ -49,8 +49,8 @@ def test_sinusoids():
 
 
 def test_character_loss_stops_after_the_end():
-    chances = torch.tensor([[[0.2, 0.8], [0.6, 0.4], [0.01, 0.99]]])
-    found = loss.character_loss(chances.log(), torch.tensor([[1, 0, 0]]))
+    probs = torch.tensor([[[0.2, 0.8], [0.6, 0.4], [0.01, 0.99]]])
+    found = loss.character_loss(probs.log(), torch.tensor([[1, 0, 0]]))
     assert found == pytest.approx(-(math.log(0.8) + math.log(0.6)) / 2)
 
 
@@ -82,20 +82,18 @@ def test_masked_cells_cannot_change_the_semantic_branch():
 def test_alignment_and_onsets_equal_a_sum_over_all_paths():
     torch.manual_seed(0)
     logits = torch.randn(1, 4, 3)
-    chances = logits[0].softmax(-1)
-    places, starts = torch.zeros(2, 4), torch.zeros(4)
+    probs = logits[0].softmax(-1)
+    positions, starts = torch.zeros(2, 4), torch.zeros(4)
     for path in itertools.product(range(3), repeat=4):
-        chance = math.prod(chances[frame, label] for frame, label in enumerate(path))
-        starts += chance * torch.tensor(
-            [b not in (0, a) for a, b in itertools.pairwise((0, *path))]
-        )
+        prob = math.prod(probs[frame, label] for frame, label in enumerate(path))
+        starts += prob * torch.tensor([b not in (0, a) for a, b in itertools.pairwise((0, *path))])
         if [label for label, _ in itertools.groupby(path) if label] == [2, 1]:
-            places += chance * torch.tensor([[label == c for label in path] for c in (2, 1)])
+            positions += prob * torch.tensor([[label == c for label in path] for c in (2, 1)])
     total = math.exp(-3 * loss.ctc_loss(logits, torch.tensor([[2, 1, 0]])))
     assert loss.alignment(logits, torch.tensor([[2, 1, 0]]))[0, :2] == pytest.approx(
-        places / total, abs=1e-5
+        positions / total, abs=1e-5
     )
-    assert onsets(chances[None])[0] == pytest.approx(starts, abs=1e-5)
+    assert onsets(probs[None])[0] == pytest.approx(starts, abs=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """Pictures for people: words drawn on their photo, heat maps, and contact sheets."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,17 +14,22 @@ from textkit.images import Array
 
 # Pillow's own face has ASCII only, so a wider one that the system is likely to have comes first.
 _FACES = ("DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf", "NotoSans-Regular.ttf")
+_CHINESE = str(Path(__file__).with_name("fonts") / "captions.woff")  # few servers have one
 _INK = (0, 225, 110)
 
 
 @cache
-def _face(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    for name in _FACES:
+def _face(size: int, is_square: bool = False) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    for name in (_CHINESE,) if is_square else _FACES:
         try:
             return ImageFont.truetype(name, size)
         except OSError:
             continue
     return ImageFont.load_default(size)
+
+
+def _has_square(text: str) -> bool:
+    return any(unicodedata.east_asian_width(char) in "WF" for char in text)
 
 
 def draw_words(
@@ -37,7 +44,7 @@ def draw_words(
         pen.line([*points, points[0]], colour, unit, joint="curve")
         if text:
             size = np.clip(0.6 * min(geometry.size(geometry.as_ribbon(polygon))), 11, 12 * unit)
-            face = _face(int(size))
+            face = _face(int(size), _has_square(text))
             x = max(0, min(points[0][0], picture.width - face.getlength(text)))
             place = x, max(points[0][1] - unit, size + 2)
             pen.rectangle(pen.textbbox(place, text, face, "ld"), (0, 0, 0, 170))
@@ -54,7 +61,7 @@ def heat_map(image: Array, heat: Array) -> Array:
 
 def contact_sheet(items: Sequence[tuple[Array, str]], width: int = 1280) -> Image.Image:
     """Pictures at their own size, in rows, each above its caption."""
-    face, places = _face(13), []
+    face, places = _face(13, any(_has_square(caption) for _, caption in items)), []
     width = max([width, *(image.shape[1] + 12 for image, _ in items)])
     x, y, bottom = 6, 6, 6
     for image, caption in items:

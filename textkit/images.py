@@ -303,5 +303,5 @@ def _flatten(colour: Array, alpha: Array) -> Array:
     # Black and white lettering in one picture would each vanish on one of those grounds.
     both = min(dark, light) > 0.1 and middle < 0.2
     level = 128 if both else 255 if counts @ np.arange(256) < 150 * counts.sum() else 0
-    ground = Image.new("RGB", picture.size, (level,) * 3)
-    return np.array(Image.composite(picture, ground, mask))
+    background = Image.new("RGB", picture.size, (level,) * 3)
+    return np.array(Image.composite(picture, background, mask))

@@ -22,7 +22,7 @@ from textkit.errors import ImageError, OptionError, TextkitError
 from textkit.images import Source
 from textkit.outputs.folder import OutputFolder
 from textkit.outputs.marked_video import Mark, write_marked
-from textkit.outputs.places import STDIN, Places
+from textkit.outputs.paths import STDIN, OutputPaths
 from textkit.outputs.record import identity
 from textkit.outputs.result import Result
 from textkit.outputs.sinks import FolderSink, Sink, StreamSink
@@ -48,12 +48,12 @@ class Batch:
     def run(self, arguments: tuple[str, ...], resume: bool, overwrite: bool) -> bool:
         """Whether everything was read and written."""
         self.reader.request(**self.options)  # a mistaken option is refused before a folder is made
-        places = Places(arguments, paths := (self.output, self.draw, self.explain))
-        writer = writer_named(self.format, self.output, places)
-        for fault in places.faults:
+        paths = OutputPaths(arguments, folders := (self.output, self.draw, self.explain))
+        writer = writer_named(self.format, self.output, paths)
+        for fault in paths.faults:
             click.echo(f"textkit: {fault}", err=True)
         with ExitStack() as stack:
-            opened = {path.resolve(): path for path in paths if path}
+            opened = {path.resolve(): path for path in folders if path}
             folders = {
                 k: stack.enter_context(OutputFolder(p, overwrite)) for k, p in opened.items()
             }
@@ -63,13 +63,13 @@ class Batch:
             else:
                 sink = StreamSink(sys.stdout, writer)
             stack.enter_context(closing(sink))
-            wanted = [source for source in places.sources if not (resume and sink.has(source))]
+            wanted = [source for source in paths.sources if not (resume and sink.has(source))]
             # A bar would be lost among results that scroll by on the same terminal.
             is_shown = sys.stderr.isatty() and bool(self.output or not sys.stdout.isatty())
             progress = stack.enter_context(closing(Progress(len(wanted), is_shown)))
             run = _Run(self, writer, sink, folders, progress, resume)
             run.read(wanted)
-        return not run.faults and not places.faults
+        return not run.faults and not paths.faults
 
     def _digest(self) -> str:
         """Of all that a result depends on, beside its file."""
@@ -145,7 +145,7 @@ class _Run:
                 raise OptionError(f"{name}: is a video, and --format {self.writer.name} takes none")
             self.sink.check(name, is_video=True)
             if self.batch.draw:
-                target = self.writer.places.target(self.batch.draw, name, None, ".mp4")
+                target = self.writer.paths.target(self.batch.draw, name, None, ".mp4")
                 self.folders[self.batch.draw.resolve()].check(drawn := target)
             progress = partial(self.progress.within, name, unit="s")
             for track in self.batch.reader.read_video(
@@ -214,7 +214,7 @@ class _Run:
             explained = explain(batch.reader, scene.image(), boxes)
             pictures += [(batch.explain, f".{name}", picture) for name, picture in explained]
         for path, name, picture in pictures:
-            file = self.writer.places.target(path, result.source, scene.page, f"{name}.png")
+            file = self.writer.paths.target(path, result.source, scene.page, f"{name}.png")
             self.folders[path.resolve()].write(
                 file, partial(picture.save, format="PNG", compress_level=1)
             )

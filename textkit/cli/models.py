@@ -11,4 +11,6 @@ def command() -> None:
 
     for family in FAMILIES:
         for name in list_models(family):
-            click.echo(f"{family:<13}{name:<20}{'shipped' * (name in shipped_names())}".rstrip())
+            trained = ", ".join(own for own in shipped_names() if own.startswith(name))
+            label = "shipped" if trained == name else trained and f"shipped: {trained}"
+            click.echo(f"{family:<13}{name:<20}{label}".rstrip())

@@ -32,16 +32,16 @@ def command(
 
     from textkit.images import SUFFIXES
     from textkit.outputs.folder import OutputFolder
-    from textkit.outputs.places import STDIN, Places
+    from textkit.outputs.paths import STDIN, OutputPaths
     from textkit.pipeline.reader import Reader
     from textkit.sources.pages import take_pages
     from textkit.sr.upscaler import Upscaler
 
     reader = Reader(upscaler=model or Upscaler.shipped, device=device, threads=threads)
-    places = Places(pictures, [output], SUFFIXES)
-    faults = places.faults
+    paths = OutputPaths(pictures, [output], SUFFIXES)
+    faults = paths.faults
     with OutputFolder(output, overwrite) as folder:
-        for source in places.sources:
+        for source in paths.sources:
             for page in take_pages(sys.stdin.buffer if source == STDIN else source):
                 faults += [str(page.error)] if page.error else []
                 try:
@@ -52,7 +52,7 @@ def command(
                             format="PNG",
                             compress_level=2,
                         )
-                        folder.write(places.target(output, source, number, ".png"), save)
+                        folder.write(paths.target(output, source, number, ".png"), save)
                 except TextkitError as error:
                     faults.append(str(error))
     if faults:

@@ -26,7 +26,7 @@ def disc(diameter: int) -> Array:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter, diameter))
 
 
-def loose_box(points: Array, height: float, rng: Random) -> Array:
+def jittered_box(points: Array, height: float, rng: Random) -> Array:
     """The upright box that a person or a detector might draw round a word of this height."""
     slack = rng.choices((0.08, 0.22, 0.5), (4, 4, 2))[0] * height
     cut = (0.1 if rng.random() < 0.12 else 0.025) * height
@@ -36,7 +36,7 @@ def loose_box(points: Array, height: float, rng: Random) -> Array:
     return geometry.rectangle(x0, y0, max(x1 + 1.2 * right, x0 + 2), max(y1 + 0.8 * bottom, y0 + 2))
 
 
-def viewpoint(outline: Array, rng: Random, strength: float = 1) -> Array:
+def random_perspective(outline: Array, rng: Random, strength: float = 1) -> Array:
     """A 3 x 3 matrix that turns, shears, stretches and tilts a word about its middle."""
     length, height = geometry.size(outline)
     steep = rng.random() < 0.15
@@ -53,7 +53,7 @@ def viewpoint(outline: Array, rng: Random, strength: float = 1) -> Array:
     return np.asarray(matrix)
 
 
-def framing(view: Array, box: Array, height: int) -> tuple[Array, tuple[int, int]]:
+def crop_matrix(view: Array, box: Array, height: int) -> tuple[Array, tuple[int, int]]:
     """The matrix and the size of the picture, `height` rows high, of one box in a view."""
     (left, top), (right, bottom) = box[0], box[2]
     scale = height / (bottom - top)
@@ -65,10 +65,10 @@ def framing(view: Array, box: Array, height: int) -> tuple[Array, tuple[int, int
 
 def reframed(image: Array, outline: Array, rng: Random, strength: float = 1) -> Array:
     """A word of a real picture, seen from a little elsewhere and boxed anew."""
-    view = viewpoint(outline, rng, 0.6 * strength)
+    view = random_perspective(outline, rng, 0.6 * strength)
     seen = geometry.transform(outline, view)
-    box = loose_box(seen, min(geometry.size(seen)) * 0.7 * strength, rng)
-    matrix, size = framing(view, box, int(np.clip(box[2, 1] - box[0, 1], 24, 48)))
+    box = jittered_box(seen, min(geometry.size(seen)) * 0.7 * strength, rng)
+    matrix, size = crop_matrix(view, box, int(np.clip(box[2, 1] - box[0, 1], 24, 48)))
     return cv2.warpPerspective(image, matrix, size, borderMode=cv2.BORDER_REPLICATE)
 
 

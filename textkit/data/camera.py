@@ -69,7 +69,7 @@ def _developed(raw: Array, rng: Random) -> Array:
     return augment.compressed(photo, rng.randint(65, 98)) if rng.random() < 0.7 else photo
 
 
-def barely_legible(sharp: Array, rng: Random, strength: float = 1) -> Array:
+def low_resolution_shot(sharp: Array, rng: Random, strength: float = 1) -> Array:
     """A crop with too few pixels, or too soft a lens, or some of each."""
     rows = 6.5 * 3.2 ** rng.random() / math.sqrt(strength)
     radius = max(rows * strength * rng.uniform(0.03, 0.095) - 0.2, 0.25)

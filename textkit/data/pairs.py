@@ -25,7 +25,7 @@ def made_pair(
     sharp = geometry.resize(image, 2 * width, 2 * height)
     if rng.random() < 0.2:
         return Pair(augment.low_resolution(sharp, rng), sharp, text)
-    low = camera.barely_legible(image, rng, strength)
+    low = camera.low_resolution_shot(image, rng, strength)
     return Pair(geometry.resize(low, width, height), sharp, text)
 
 

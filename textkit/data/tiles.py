@@ -114,7 +114,9 @@ def learnable(word: Annotation) -> Annotation:
     return Annotation(word.polygon, word.text if least <= short <= _LEARNABLE[1] else UNREADABLE)
 
 
-def from_afar(image: Array, words: list[Annotation], rng: Random) -> tuple[Array, list[Annotation]]:
+def downscaled(
+    image: Array, words: list[Annotation], rng: Random
+) -> tuple[Array, list[Annotation]]:
     """A square picture at about a third of its size, somewhere on a ground of its usual colour."""
     size = round(len(image) * rng.uniform(0.28, 0.42))
     x, y = (rng.randint(0, len(image) - size) for _ in range(2))

@@ -53,7 +53,7 @@ def decode(
             found.append(Region(outline.astype(np.float32), float(scores[label])))
     if is_straight.any():
         chosen = np.vstack(
-            [split.get(label, pairs[label]) for label in np.flatnonzero(is_straight)]
+            [split.get(int(label), pairs[label]) for label in np.flatnonzero(is_straight)]
         )
         proposed, weights, owners = ends.candidates(chosen)
         found += merge_neighbours(

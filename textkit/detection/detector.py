@@ -19,7 +19,7 @@ from textkit.runtime.stage import Stage
 
 _TILE, _CONTEXT = 1152, 96  # a large picture is run in tiles, each with this much round it
 _STEP = 3  # from one scale to the next
-_HANDOVER = 26  # a word this high at one scale is too large for the scale before it
+_MIN_COARSE_HEIGHT = 26  # a word this high at one scale is too large for the scale before it
 _LONG = 8  # in heights
 _SMALL = 400_000  # pictures with fewer pixels are enlarged, as their text tends to be tiny
 _SEARCHED_WHOLE = 500_000  # pixels: on so few, proposals save little
@@ -63,7 +63,7 @@ class Detector(Stage[DetectionSpec]):
             scale = size / np.array(level.shape[1::-1], np.float32)
             shift = np.array(corner, np.float32) - margin
             for regions, new in zip(found, (words, lines), strict=True):
-                new = [r for r in new if level is finest or r.thickness >= _HANDOVER]
+                new = [r for r in new if level is finest or r.thickness >= _MIN_COARSE_HEIGHT]
                 new = [Region(((r.polygon + shift) * scale).clip(0, size), r.score) for r in new]
                 new = [region for region in new if geometry.signed_area(region.polygon) > 4]
                 is_first = level is finest
@@ -108,7 +108,7 @@ def levels(pixels: Array) -> Iterator[Array]:
     height, width = pixels.shape[:2]
     scale = float(np.clip((_SMALL / (height * width)) ** 0.5, 1, 2))
     yield geometry.resize(pixels, round(width * scale), round(height * scale))
-    while min(height, width) * (scale := scale / _STEP) >= _HANDOVER:
+    while min(height, width) * (scale := scale / _STEP) >= _MIN_COARSE_HEIGHT:
         pixels = geometry.resize(pixels, round(width * scale), round(height * scale))
         yield pixels
 

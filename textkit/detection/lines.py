@@ -30,13 +30,13 @@ def decode_lines(maps: Array, limits: Thresholds) -> list[Region]:
     order = np.argsort(labels[rows, columns], kind="stable")
     rows, columns = rows[order], columns[order]
     cells = maps[:, rows, columns].T.astype(float)
-    chances, heights = sigmoid(cells[:, 0]), _USUAL * np.exp(cells[:, 3] / _PER_LOG)
+    probs, heights = sigmoid(cells[:, 0]), _USUAL * np.exp(cells[:, 3] / _PER_LOG)
     centres = (np.stack([columns, rows], 1) + 0.5) * STRIDE
     centres += cells[:, 1:3] * heights[:, None] / _PER_HEIGHT
     cuts = np.flatnonzero(np.diff(labels[rows, columns])) + 1
     found = []
     for points, sizes, weights in zip(
-        *(np.split(a, cuts) for a in (centres, heights, chances)), strict=True
+        *(np.split(a, cuts) for a in (centres, heights, probs)), strict=True
     ):
         if weights.size and (score := float(weights.mean())) >= limits.line:
             ribbon = _ribbon(points, sizes, limits.shrink)

@@ -37,8 +37,8 @@ def focal_loss(logits: Tensor, truth: Tensor, cells: Tensor, gamma: float) -> Te
 
 
 def dice_loss(logits: Tensor, truth: Tensor, cells: Tensor) -> Tensor:
-    chance, truth = logits.sigmoid() * cells, truth * cells
-    return 1 - (2 * (chance * truth).sum() + 1) / (chance.sum() + truth.sum() + 1)
+    prob, truth = logits.sigmoid() * cells, truth * cells
+    return 1 - (2 * (prob * truth).sum() + 1) / (prob.sum() + truth.sum() + 1)
 
 
 def gap_loss(logits: Tensor, ends: Tensor, tails: Tensor, outside: Tensor) -> Tensor:

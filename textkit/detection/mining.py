@@ -18,10 +18,10 @@ def mistakes(detector: Detector, image: Array, words: Sequence[Annotation]) -> l
     shapes = (polygons.shapes([item.polygon for item in part]) for part in (regions, words))
     found, labelled, *areas = polygons.overlaps(*shapes)
     ignored = np.array([word.ignored for word in words], bool)
-    sure = np.array([region.score >= detector.thresholds.score for region in regions], bool)
+    confidence = np.array([region.score >= detector.thresholds.score for region in regions], bool)
     fits = polygons.iou(*areas) > _CLOSE
     right = found[fits | (ignored[labelled] & (polygons.coverage(*areas) > 0.5))]
-    met = labelled[fits & sure[found]]
+    met = labelled[fits & confidence[found]]
     return [region.polygon for index, region in enumerate(regions) if index not in right] + [
         word.polygon for index, word in enumerate(words) if not word.ignored and index not in met
     ]

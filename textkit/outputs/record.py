@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from textkit.errors import ImageError, LabelError
 from textkit.outputs.folder import HIDDEN, Log
-from textkit.outputs.places import STDIN
+from textkit.outputs.paths import STDIN
 from textkit.outputs.result import Result
 from textkit.sources.opening import open_document
 

@@ -77,7 +77,7 @@ class FolderSink:
         self._journal = folder.path / JsonLines.file
         files: dict[Path, Writer] = {}
         if writer.has_journal:
-            files[self._journal] = JsonLines(folder.path, writer.places)
+            files[self._journal] = JsonLines(folder.path, writer.paths)
         files |= dict.fromkeys(writer.shared_files(folder.path), writer)
         self._lists = {file: w for file, w in files.items() if w.is_text and not w.tail}
         self._made_last = [file for file in files if file not in self._lists]
@@ -219,5 +219,5 @@ class FolderSink:
 
     def _page_files(self) -> Iterator[Path]:
         for result in self._record.results(self._record.current() if self._writer.suffix else ()):
-            if result.scene and result.path in self._writer.places.absolute:
+            if result.scene and result.path in self._writer.paths.absolute:
                 yield self._target(result.path or "", result.page)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import IO, ClassVar, cast
 
 from textkit.errors import OptionError
-from textkit.outputs.places import Places
+from textkit.outputs.paths import OutputPaths
 from textkit.outputs.result import Result
 from textkit.registry import entries
 from textkit.sources.base import Document
@@ -27,8 +27,8 @@ class Writer:
     has_journal: ClassVar[bool] = True  # whether the folder gets `results.jsonl` as well
     head = tail = ""  # the text before and after the results, in each file
 
-    def __init__(self, folder: Path | None, places: Places) -> None:
-        self.folder, self.places = folder, places
+    def __init__(self, folder: Path | None, paths: OutputPaths) -> None:
+        self.folder, self.paths = folder, paths
 
     def text(self, result: Result) -> str:
         raise NotImplementedError
@@ -54,15 +54,15 @@ class Writer:
 
     def target(self, folder: Path, source: str, page: int | None) -> Path:
         """The file of one page, document or video."""
-        return self.places.target(folder, source, page, self.suffix)
+        return self.paths.target(folder, source, page, self.suffix)
 
     def shared_files(self, folder: Path) -> list[Path]:
         """Those that each hold all the results."""
         return [folder / self.file] if self.file else []
 
 
-def writer_named(name: str, folder: Path | None, places: Places) -> Writer:
-    writer = cast(Writer, entries("output")[name](folder, places))
+def writer_named(name: str, folder: Path | None, paths: OutputPaths) -> Writer:
+    writer = cast(Writer, entries("output")[name](folder, paths))
     writer.name = name
     return writer
 

@@ -24,7 +24,7 @@ _LONG, _CLEAR = 15, 0.85  # a line of more characters, with this mean confidence
 _RUN, _WIDE_GAP = 10, 0.7  # characters on each side, and heights
 _SPACED = 3  # in heights, from middle to middle
 _BESIDE_FOREIGN = 0.8  # a doubtful word in a line of another script is most likely of it too
-_SURELY_TEXT = 0.9  # the detector's score from which what cannot be read is reported
+_MIN_UNREAD_SCORE = 0.9  # the detector's score from which what cannot be read is reported
 
 
 def assemble(
@@ -46,7 +46,7 @@ def assemble(
                 )
             # A constraint that mends a letter lowers the confidence; that is no reason to drop it.
             is_kept = max(seen.confidence, reading.confidence) >= least
-            is_text = line.line.score >= _SURELY_TEXT or seen.confidence >= MIN_CONFIDENCE
+            is_text = line.line.score >= _MIN_UNREAD_SCORE or seen.confidence >= MIN_CONFIDENCE
             if candidate.is_foreign or (is_text and not is_kept and (seen.text or not is_boxed)):
                 reason = "script" if candidate.is_foreign else "unsure"
                 unread.append(Unread(candidate.polygon.astype(float).round(1), reason))
@@ -112,9 +112,9 @@ def _least_confidence(line: ReadLine, request: Request) -> float:
         return request.min_confidence
     if any(word.is_foreign for word in line.words):
         return _BESIDE_FOREIGN
-    chances = [char.confidence for word in line.words for char in word.reading.chars]
-    length = len(chances) * (3 if is_square(line.text) else 1)
-    return 1e-9 if length > _LONG and fmean(chances) > _CLEAR else MIN_CONFIDENCE
+    probs = [char.confidence for word in line.words for char in word.reading.chars]
+    length = len(probs) * (3 if is_square(line.text) else 1)
+    return 1e-9 if length > _LONG and fmean(probs) > _CLEAR else MIN_CONFIDENCE
 
 
 def _spelt(candidate: Candidate, text: str) -> Candidate:

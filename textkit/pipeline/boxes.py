@@ -8,7 +8,7 @@ import numpy as np
 from textkit import geometry
 from textkit.errors import OptionError
 from textkit.images import Array
-from textkit.pipeline.candidate import Candidate, ReadLine, is_surer
+from textkit.pipeline.candidate import Candidate, ReadLine, is_more_confident
 from textkit.pipeline.ink import in_one_row, trimmed
 from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
@@ -48,7 +48,9 @@ def read_boxes(recognizer: Recognizer, image: Array, polygons: list[Array]) -> l
     rows = {index: row for index, row in enumerate(map(in_one_row, crops)) if row is not None}
     for index, seen in zip(rows, recognizer.predict(list(rows.values())), strict=True):
         unrolled = Candidate(recognizer, polygons[index], rows[index], seen, best(seen))
-        words[index] = unrolled if is_surer([unrolled], [words[index]], 0) else words[index]
+        words[index] = (
+            unrolled if is_more_confident([unrolled], [words[index]], 0) else words[index]
+        )
     return [ReadLine(TextLine(word.polygon, 1), [word]) for word in words]
 
 

@@ -34,13 +34,13 @@ class Candidate:
 
     def cuts(self) -> Array:
         """(characters + 1,) the fractions of the word's length at which its characters meet."""
-        places = self.prediction.places
-        places = places if self.order is None else places[np.argsort(self.order)]
-        even = np.linspace(0, 1, len(places) + 1)
-        if len(places) < 3 or (np.diff(places[1:]) <= 0).any():  # as on two rows
+        positions = self.prediction.positions
+        positions = positions if self.order is None else positions[np.argsort(self.order)]
+        even = np.linspace(0, 1, len(positions) + 1)
+        if len(positions) < 3 or (np.diff(positions[1:]) <= 0).any():  # as on two rows
             return even
         # CTC gives a crop's first character at once, wherever it stands.
-        inner = (places[1:-1] + places[2:]) / 2
+        inner = (positions[1:-1] + positions[2:]) / 2
         return np.concatenate([[0, inner[0] / 2], inner, [1]]).clip(0, 1)
 
 
@@ -64,6 +64,8 @@ def mean_confidence(words: Sequence[Candidate]) -> float:
     return sum(n * w.reading.confidence for n, w in zip(lengths, words, strict=True)) / sum(lengths)
 
 
-def is_surer(second: Sequence[Candidate], first: Sequence[Candidate], margin: float) -> bool:
+def is_more_confident(
+    second: Sequence[Candidate], first: Sequence[Candidate], margin: float
+) -> bool:
     """Whether a second look at some text, of whatever kind, takes the place of the first."""
     return mean_confidence(second) > mean_confidence(first) + margin

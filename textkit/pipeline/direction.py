@@ -34,5 +34,5 @@ def for_layout(ribbons: list[Array], texts: list[str]) -> list[Array]:
     whole = "".join(texts)
     if 2 * len(scripts.RIGHT_TO_LEFT.findall(whole)) <= sum(map(str.isalpha, whole)):
         return ribbons
-    edges = (geometry.edges(ribbon * np.float32([-1, 1])) for ribbon in ribbons)
+    edges = (geometry.edges(ribbon * np.array([-1, 1], np.float32)) for ribbon in ribbons)
     return [np.concatenate([top[::-1], bottom]) for top, bottom in edges]

@@ -7,10 +7,12 @@ from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
 
 Read = Callable[[Recognizer, list[TextLine]], list[ReadLine]]
-_SURE = 0.95  # where the other script has been found, a less confident line may be in it too
+_HIGH_CONFIDENCE = (
+    0.95  # where the other script has been found, a less confident line may be in it too
+)
 
 
-def with_other_script(
+def read_other_script(
     recognizer: Recognizer, lines: Sequence[ReadLine], read: Read
 ) -> list[ReadLine]:
     found = list(lines)
@@ -19,12 +21,16 @@ def with_other_script(
         other, taken = recognizer.fallback(), 0
         for index, line in zip(indexes, read(other, [lines[i].line for i in indexes]), strict=True):
             own, earlier = ([w.prediction for w in part.words] for part in (line, lines[index]))
-            if other.takes_over(own, recognizer, earlier):
+            if other.should_replace(own, recognizer, earlier):
                 found[index], taken = line, taken + len(line.text)
         return taken
 
-    is_foreign = [any(recognizer.defers(w.prediction) for w in line.words) for line in lines]
+    is_foreign = [
+        any(recognizer.needs_fallback(w.prediction) for w in line.words) for line in lines
+    ]
     if any(is_foreign) and read_again([i for i, flag in enumerate(is_foreign) if flag]) > 1:
         rest = (index for index, flag in enumerate(is_foreign) if not flag)
-        read_again([index for index in rest if mean_confidence(lines[index].words) < _SURE])
+        read_again(
+            [index for index in rest if mean_confidence(lines[index].words) < _HIGH_CONFIDENCE]
+        )
     return found

@@ -32,7 +32,7 @@ def in_one_row(crop: Array) -> Array | None:
     for band, part in zip(np.split(ink, stops[:-1]), np.split(crop, stops[:-1]), strict=True):
         x, y, width, height = cv2.boundingRect(band.view(np.uint8))
         rows.append(part[y : y + height, x : x + width])
-    height, ground = max(map(len, rows)), _ground(crop).tolist()
+    height, background = max(map(len, rows)), _background(crop).tolist()
     margin, side = round(_MARGIN * height), round(0.3 * height)
     return np.hstack(
         [
@@ -43,17 +43,17 @@ def in_one_row(crop: Array) -> Array | None:
                 side,
                 side,
                 cv2.BORDER_CONSTANT,
-                value=ground,
+                value=background,
             )
             for row in rows
         ]
     )
 
 
-def _ground(crop: Array) -> Array:
+def _background(crop: Array) -> Array:
     return np.asarray(np.median(np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]]), 0))
 
 
 def _ink(crop: Array) -> Array:
-    contrast = np.abs(crop - _ground(crop)).max(2)
+    contrast = np.abs(crop - _background(crop)).max(2)
     return np.asarray(contrast > min(_INK, 0.2 * contrast.max()))

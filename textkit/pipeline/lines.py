@@ -48,14 +48,14 @@ def _split(
         reading = decoder.best(prediction)
         return [Candidate(recognizer, line.polygon, crop, prediction, reading, line.words)]
     # A first character may come a little late. Only on a second row do places go far back.
-    places = np.minimum.accumulate(prediction.places[::-1])[::-1]
-    if (prediction.places - places).max() > _SECOND_ROW:
-        places = np.linspace(0.05, 0.95, len(places))
+    positions = np.minimum.accumulate(prediction.positions[::-1])[::-1]
+    if (prediction.positions - positions).max() > _SECOND_ROW:
+        positions = np.linspace(0.05, 0.95, len(positions))
     unit = height / max(length, 1)  # a height, as a share of the line
     scale = 1 + 2 * margin * unit
     taper = _taper(line.polygon)
-    places = _foreshortened(places, taper) * scale - margin * unit
-    extents = _extents(places, spans, decoder.text(prediction), _HALF_LETTER * unit)
+    positions = _foreshortened(positions, taper) * scale - margin * unit
+    extents = _extents(positions, spans, decoder.text(prediction), _HALF_LETTER * unit)
     overlaps, ious = _overlaps(extents, line)
     words = []
     for (start, stop), (left, right), touched, iou in zip(
@@ -67,7 +67,7 @@ def _split(
         else:
             polygon = geometry.section(line.polygon, left, right)
         part = prediction.part(start, stop)
-        part = replace(part, places=((places[start:stop] - left) / (right - left)).clip(0, 1))
+        part = replace(part, positions=((positions[start:stop] - left) / (right - left)).clip(0, 1))
         first, last = (
             _foreshortened((x + margin * unit) / scale, 1 / taper) * crop.shape[1]
             for x in (left, right)
@@ -88,18 +88,18 @@ def _taper(ribbon: Array) -> float:
     return max(math.dist(ribbon[0], ribbon[3]), 1) / max(math.dist(ribbon[1], ribbon[2]), 1)
 
 
-def _foreshortened(places: Any, taper: float) -> Any:
+def _foreshortened(positions: Any, taper: float) -> Any:
     """Shares of a crop's width as shares of its line's length."""
-    return places * taper / (places * taper + 1 - places)
+    return positions * taper / (positions * taper + 1 - positions)
 
 
-def _extents(places: Array, spans: list[tuple[int, int]], text: str, half: float) -> Array:
+def _extents(positions: Array, spans: list[tuple[int, int]], text: str, half: float) -> Array:
     """(words, 2): the fractions of the line's length at which each word starts and stops."""
     starts, stops = np.array(spans).T
-    between = np.concatenate([[0], (places[:-1] + places[1:]) / 2, [1]])
+    between = np.concatenate([[0], (positions[:-1] + positions[1:]) / 2, [1]])
     reach = np.array([1 if text[start] == FOREIGN else half for start in starts])
-    left = np.maximum(between[starts], places[starts] - reach)
-    right = np.minimum(between[stops], places[stops - 1] + reach)
+    left = np.maximum(between[starts], positions[starts] - reach)
+    right = np.minimum(between[stops], positions[stops - 1] + reach)
     left[0], right[-1] = 0, 1
     left = left.clip(0, 1 - half / 2)
     return np.stack([left, np.maximum(right.clip(0, 1), left + half / 2)], 1)

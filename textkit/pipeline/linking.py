@@ -11,7 +11,7 @@ from textkit.layout.chains import chains
 from textkit.results import Region
 
 _GAP = 0.9  # in heights: closer pieces are one line
-_SPECK = 8  # pixels: what is smaller each way is a dot or dust, and no letter
+_MIN_SIZE = 8  # pixels: what is smaller each way is a dot or dust, and no letter
 _SHORT = 1.7  # in heights: a shorter outline shows no direction of its own
 
 
@@ -55,7 +55,9 @@ def link(words: Sequence[Region], lines: Sequence[Region]) -> list[TextLine]:
             absorbed.add(line[index])
     pieces = [_fitted(lines[i], own) for i, own in enumerate(members) if i not in absorbed]
     pieces += map(TextLine.of, loose.values())
-    pieces = squared([piece for piece in pieces if max(geometry.size(piece.polygon)) >= _SPECK])
+    pieces = align_short_boxes(
+        [piece for piece in pieces if max(geometry.size(piece.polygon)) >= _MIN_SIZE]
+    )
     return [
         _joined([pieces[i] for i in chain]) for chain in chains([p.polygon for p in pieces], _GAP)
     ]
@@ -99,7 +101,7 @@ def is_steep(polygon: Array) -> bool:
     return bool(abs(geometry.direction(polygon)[0]) < 0.64)
 
 
-def squared(lines: Sequence[TextLine]) -> list[TextLine]:
+def align_short_boxes(lines: Sequence[TextLine]) -> list[TextLine]:
     """A letter or two show no direction, so in a sideways photo they follow the rest."""
     sizes = (geometry.size(line.polygon) for line in lines)
     long = [length > _SHORT * height for length, height in sizes]

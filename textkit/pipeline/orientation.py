@@ -6,17 +6,17 @@ import numpy as np
 
 from textkit import geometry
 from textkit.images import Array
-from textkit.pipeline.candidate import ReadLine, is_surer, mean_confidence
+from textkit.pipeline.candidate import ReadLine, is_more_confident, mean_confidence
 from textkit.pipeline.lines import read_lines
 from textkit.pipeline.linking import is_steep
 from textkit.recognition.recognizer import Recognizer
 from textkit.scripts import is_square
 
-_SURE = 0.4  # a level line that reads this well is not tried upside down
-_LEGIBLE, _PROBES = 25, 2  # nor is one under this height, but for so many of the longest
+_HIGH_CONFIDENCE = 0.4  # a level line that reads this well is not tried upside down
+_MIN_FLIP_HEIGHT, _PROBES = 25, 2  # nor is one under this height, but for so many of the longest
 _UPRIGHT = 3.0  # nor are those, given this much evidence, and more where many are doubtful
-_TURNED = 1.0  # the least evidence, as `evidence` counts it, that a whole picture is turned
-_DISSENT = 0.45  # how much better a line must read, to face another way than its fellows
+_TURNED = 1.0  # the least `upright_score` by which a whole picture is turned
+_FLIP_MARGIN = 0.45  # how much better a line must read, to face another way than its fellows
 
 
 def upright(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]) -> list[ReadLine]:
@@ -36,11 +36,11 @@ def quarters_turned(lines: Sequence[ReadLine]) -> int:
     headings = np.rint(np.array(angles) / 90).astype(int) % 4
     # Where characters are square, a line that runs downwards is most often a column of them.
     is_column = (headings == 1) & np.array([is_square(line.text) for line in lines], bool)
-    votes = np.bincount(headings * ~is_column, [evidence([line]) for line in lines], 4)
+    votes = np.bincount(headings * ~is_column, [upright_score([line]) for line in lines], 4)
     return int(votes.argmax()) if votes.max() >= _TURNED else 0
 
 
-def evidence(lines: Sequence[ReadLine]) -> float:
+def upright_score(lines: Sequence[ReadLine]) -> float:
     """That some lines are the right way up. A lone 6 or N gives none."""
     readings = (word.reading for line in lines for word in line.words)
     return sum(reading.confidence**2 * max(len(reading.text) - 1, 0) for reading in readings)
@@ -57,28 +57,36 @@ def _settled(
 
     # Most doubtful lines are small and blurred, and a few of them can speak for the rest.
     sizes = [geometry.size(line.line.polygon) for line in group]
-    doubtful = [i for i, line in enumerate(group) if steep or _is_doubtful(line)]
-    doubtful.sort(key=lambda index: -sizes[index][0])
-    is_upright = evidence(group) > _UPRIGHT * (1 + len(doubtful) / 8)
+    low_confidence = [i for i, line in enumerate(group) if steep or _is_low_confidence(line)]
+    low_confidence.sort(key=lambda index: -sizes[index][0])
+    is_upright = upright_score(group) > _UPRIGHT * (1 + len(low_confidence) / 8)
     probes = 0 if is_upright else _PROBES
     # Nor is every line of another script tried, where a fallback will read it.
-    deferred = [i for i in doubtful if any(recognizer.defers(w.prediction) for w in group[i].words)]
-    large = {i for i in doubtful if sizes[i][1] >= _LEGIBLE} - set(deferred[_PROBES:])
-    flip([i for n, i in enumerate(doubtful) if steep or n < probes or i in large])
+    deferred = [
+        i
+        for i in low_confidence
+        if any(recognizer.needs_fallback(w.prediction) for w in group[i].words)
+    ]
+    large = {i for i in low_confidence if sizes[i][1] >= _MIN_FLIP_HEIGHT} - set(deferred[_PROBES:])
+    flip([i for n, i in enumerate(low_confidence) if steep or n < probes or i in large])
     lead = 0 if steep else 1  # level lines are far more often upright
-    if evidence(list(flipped.values())) > evidence([group[i] for i in flipped]) + lead:
-        flip([index for index in doubtful if index not in flipped])
-    if inverted := evidence(list(flipped.values())) > 0.5 * evidence(group) + lead:
+    if upright_score(list(flipped.values())) > upright_score([group[i] for i in flipped]) + lead:
+        flip([index for index in low_confidence if index not in flipped])
+    if inverted := upright_score(list(flipped.values())) > 0.5 * upright_score(group) + lead:
         flip([index for index in range(len(group)) if index not in flipped])
-        inverted = evidence(list(flipped.values())) > evidence(group) + lead
+        inverted = upright_score(list(flipped.values())) > upright_score(group) + lead
     chosen = []
     for index, line in enumerate(group):
         other = flipped.get(index, line)
         usual, unusual = (other, line) if inverted else (line, other)
-        dissents = len(unusual.text) > 2 and is_surer(unusual.words, usual.words, _DISSENT)
+        dissents = len(unusual.text) > 2 and is_more_confident(
+            unusual.words, usual.words, _FLIP_MARGIN
+        )
         chosen.append(unusual if dissents else usual)
     return chosen
 
 
-def _is_doubtful(line: ReadLine) -> bool:
-    return mean_confidence(line.words) < _SURE or any(word.is_foreign for word in line.words)
+def _is_low_confidence(line: ReadLine) -> bool:
+    return mean_confidence(line.words) < _HIGH_CONFIDENCE or any(
+        word.is_foreign for word in line.words
+    )

@@ -71,7 +71,8 @@ def _add(result: Array, plain: Array, covered: Array, quad: Array, detail: Array
     )
     fade = np.outer(*(ramp.clip(0, 1) for ramp in ramps)).astype(np.float32)
     corners = geometry.rectangle(0, 0, columns, rows)
-    matrix = cv2.getAffineTransform(corners[:3] - 0.5, np.float32(quad[:3] - (left, top) - 0.5))
+    target = (quad[:3] - (left, top) - 0.5).astype(np.float32)
+    matrix = cv2.getAffineTransform(corners[:3] - 0.5, target)
     layers = np.dstack([detail * fade[..., None], fade])
     laid = cv2.warpAffine(layers, matrix, (right - left, bottom - top), flags=cv2.INTER_CUBIC)
     place = np.s_[top:bottom, left:right]

@@ -44,9 +44,9 @@ def _combined(
     If they differ in length, the sharp one must be the more confident by `margin`.
     """
     plain, decoder = word.prediction, recognizer.decoder
-    if decoder.text(sharp).count(" ") > decoder.text(plain).count(" ") or not sharp.places.size:
+    if decoder.text(sharp).count(" ") > decoder.text(plain).count(" ") or not sharp.positions.size:
         return word
-    if len(sharp.places) == len(plain.places):
+    if len(sharp.positions) == len(plain.positions):
         mean = (plain.probabilities + sharp.probabilities) / 2
         both = replace(plain, probabilities=mean, gaps=(plain.gaps + sharp.gaps) / 2, text=None)
         both = replace(both, text=recognizer.in_alphabets([decoder.text(both)])[0])

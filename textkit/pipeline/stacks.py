@@ -8,7 +8,7 @@ import shapely
 from textkit import geometry, polygons
 from textkit.images import Array
 from textkit.layout.chains import chains
-from textkit.pipeline.candidate import ReadLine, is_surer
+from textkit.pipeline.candidate import ReadLine, is_more_confident
 from textkit.pipeline.lines import read_lines
 from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
@@ -19,7 +19,7 @@ _GAP, _CLEAR = 1.2, 3  # in heights: between the letters; and beside them, where
 _MARGIN = -0.4  # single letters are always sure, so the word need not be surer
 
 
-def with_stacks(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]) -> list[ReadLine]:
+def merge_stacks(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]) -> list[ReadLine]:
     others = shapely.STRtree(polygons.shapes([line.line.polygon for line in lines if line.text]))
     pieces = {}  # each line that may be a part of a stack, as a ribbon that runs downwards
     for index, line in enumerate(lines):
@@ -46,7 +46,7 @@ def with_stacks(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine])
         else:  # such characters read best upright, as they have been
             turned = (replace(w, polygon=geometry.turned(w.polygon, 1)) for w in letters)
             stack = ReadLine(column, list(turned))
-        if is_surer(stack.words, letters, _MARGIN):
+        if is_more_confident(stack.words, letters, _MARGIN):
             found = {index: line for index, line in found.items() if index not in members}
             found[members[0]] = stack
     return list(found.values())

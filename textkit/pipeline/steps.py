@@ -8,13 +8,13 @@ from textkit import geometry
 from textkit.detection.detector import Detector
 from textkit.images import Array
 from textkit.pipeline import orientation
-from textkit.pipeline.alone import with_words_alone
 from textkit.pipeline.boxes import read_boxes
 from textkit.pipeline.candidate import ReadLine
-from textkit.pipeline.fallback import with_other_script
+from textkit.pipeline.fallback import read_other_script
 from textkit.pipeline.lines import read_lines
-from textkit.pipeline.linking import TextLine, link, squared
-from textkit.pipeline.stacks import with_stacks
+from textkit.pipeline.linking import TextLine, align_short_boxes, link
+from textkit.pipeline.reread import reread_words
+from textkit.pipeline.stacks import merge_stacks
 from textkit.recognition.recognizer import Recognizer
 
 
@@ -32,7 +32,7 @@ def find(detector: Detector, recognizer: Recognizer, image: Array, steps: Steps)
     words, lines = detector.find(image)
     if steps.lines and recognizer.reads_lines:
         return link(words, lines)
-    return squared(list(map(TextLine.of, words)))
+    return align_short_boxes(list(map(TextLine.of, words)))
 
 
 def first_reading(
@@ -45,15 +45,15 @@ def first_reading(
         return orientation.upright(by, image, found) if steps.turned else found
 
     found = read(recognizer, lines)
-    return with_other_script(recognizer, found, read) if steps.fallback else found
+    return read_other_script(recognizer, found, read) if steps.fallback else found
 
 
 def refined(
     recognizer: Recognizer, image: Array, lines: list[ReadLine], steps: Steps
 ) -> list[ReadLine]:
     if steps.lines and recognizer.reads_lines:
-        lines = with_stacks(recognizer, image, lines)
-    return with_words_alone(recognizer, image, lines) if steps.alone else lines
+        lines = merge_stacks(recognizer, image, lines)
+    return reread_words(recognizer, image, lines) if steps.alone else lines
 
 
 def read_given(
@@ -63,7 +63,7 @@ def read_given(
         return read_boxes(by, image, [line.polygon for line in lines])
 
     found = read_boxes(recognizer, image, boxes)
-    return with_other_script(recognizer, found, read) if steps.fallback else found
+    return read_other_script(recognizer, found, read) if steps.fallback else found
 
 
 def find_and_read(
@@ -78,7 +78,7 @@ def find_and_read(
     if not steps.turned or not (quarters := orientation.quarters_turned(found)):
         return refined(recognizer, image, found, steps)
     again = read(upright := np.ascontiguousarray(np.rot90(image, quarters)))
-    if orientation.evidence(again) < 0.9 * orientation.evidence(found):
+    if orientation.upright_score(again) < 0.9 * orientation.upright_score(found):
         return refined(recognizer, image, found, steps)
     # One corner after another of the picture is the upright one's top left.
     origin = geometry.rectangle(0, 0, *image.shape[1::-1])[quarters]

@@ -94,16 +94,16 @@ class CropBatches:
                 return Sample(*generator(self.maker, self.sizing)(rng))
             plain = rng.random() < 0.5  # small print stays legible under more blur
             image, text = self.maker.small_print(rng) if plain else self.maker.sharp(rng)[:2]
-            return Sample(self._from_afar(image, rng, 1.0 if plain else 0.7), text)
+            return Sample(self._downscaled(image, rng, 1.0 if plain else 0.7), text)
         crop = self.real.draw(rng)
         if far and len(image := crops.boxed(crop, rng)) >= 32:
-            image = self._from_afar(augment.recoloured(image, rng), rng, 0.7)
+            image = self._downscaled(augment.recoloured(image, rng), rng, 0.7)
         else:
             image = crops.augmented(crop, rng) if self.config.augment else crop.load()
         return Sample(image, crop.reading, crop.cased)
 
-    def _from_afar(self, sharp: Array, rng: Random, strength: float) -> Array:
-        image = camera.barely_legible(sharp, rng, strength)
+    def _downscaled(self, sharp: Array, rng: Random, strength: float) -> Array:
+        image = camera.low_resolution_shot(sharp, rng, strength)
         return self.sharpen(image) if self.sharpen and rng.random() < 0.3 else image
 
     def _collate(self, group: list[tuple[float, Sample]]) -> Group:

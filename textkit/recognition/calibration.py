@@ -19,13 +19,13 @@ def fitted(samples: Array, start: Sequence[float], weights: Array | float = 1.0)
 
     It is drawn towards `start`, so that a few samples hardly move it.
     """
-    chance, lengths, right = samples[:, 0].clip(1e-9, 1 - 1e-9), samples[:, 1], samples[:, 2]
-    inputs = np.stack([np.log(chance / (1 - chance)), np.ones_like(chance), np.log(lengths)], 1)
+    prob, lengths, right = samples[:, 0].clip(1e-9, 1 - 1e-9), samples[:, 1], samples[:, 2]
+    inputs = np.stack([np.log(prob / (1 - prob)), np.ones_like(prob), np.log(lengths)], 1)
     line = first = np.array([*start, 0], float)[[0, 1, 3]]
     for _ in range(200):  # Newton's steps, damped, as a start far off would overshoot
-        sure = 0.5 + 0.5 * np.tanh(inputs @ line / 2)
-        slope = inputs.T @ (weights * (sure - right)) + _PULL @ (line - first)
-        curve = inputs.T * (weights * sure * (1 - sure)) @ inputs + _PULL
+        confidence = 0.5 + 0.5 * np.tanh(inputs @ line / 2)
+        slope = inputs.T @ (weights * (confidence - right)) + _PULL @ (line - first)
+        curve = inputs.T * (weights * confidence * (1 - confidence)) @ inputs + _PULL
         line = line - np.linalg.solve(curve, slope).clip(-0.1, 0.1)
     a, b, d = line.round(3).tolist()
     return [max(a, 0.05), b, 1.0, d]

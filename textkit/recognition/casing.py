@@ -17,12 +17,12 @@ class Casing:
             [(0, 0), *((c.islower(), c.isupper()) for c in charset.characters)], np.float32
         )
 
-    def __call__(self, chances: Array, line: str) -> Array:
+    def __call__(self, probs: Array, line: str) -> Array:
         """The posterior of one word's (letters, classes) probabilities."""
-        forms = chances @ self._forms + 1e-12  # (letters, 2): small, and capital
+        forms = probs @ self._forms + 1e-12  # (letters, 2): small, and capital
         total = forms.sum(1, keepdims=True)
         if total.min() < 0.1:  # a script without case
-            return chances
+            return probs
         forms /= total
         is_capital = np.zeros((3, len(forms)), int)
         is_capital[1, 0] = is_capital[2] = 1
@@ -34,4 +34,4 @@ class Casing:
             _MIXED + weights.sum()
         )
         gains = (posterior.clip(0) / forms - 1) @ self._forms.T + 1
-        return np.asarray(chances * gains, chances.dtype)
+        return np.asarray(probs * gains, probs.dtype)

@@ -21,7 +21,7 @@ from textkit.errors import OptionError
 from textkit.recognition.decode import Decoder, Prediction
 from textkit.results import Reading
 
-_DOUBTFUL, _POSSIBLE = 0.05, 0.003
+_LOW_PROB, _POSSIBLE = 0.05, 0.003
 _LOOKALIKES = ("0Oo", "1Il", "5S", "8B", "2Z")
 _ROUND_A_WORD = " .,:;!?()[]\"'«»„“”‘’"
 _BEAM = 12
@@ -32,16 +32,16 @@ class _Choice(NamedTuple):
     """Some characters, the network's own probability for each, and how many were forced."""
 
     text: str = ""
-    chances: tuple[float, ...] = ()
+    probs: tuple[float, ...] = ()
     forced: int = 0
 
     def then(self, other: "_Choice") -> "_Choice":
-        joined = self.text + other.text, self.chances + other.chances, self.forced + other.forced
+        joined = self.text + other.text, self.probs + other.probs, self.forced + other.forced
         return _Choice(*joined)
 
     def merit(self) -> tuple[float, float]:
         # A forced character pays for itself only if it lets the match go on past it.
-        return len(self.text) - 1.5 * self.forced, float(np.prod(self.chances))
+        return len(self.text) - 1.5 * self.forced, float(np.prod(self.probs))
 
     def is_fair(self) -> bool:
         return bool(self.text.strip()) and 3 * self.forced <= len(self.text)
@@ -97,7 +97,7 @@ class Constraints:
                 steps = [[c for c in step if c.text in {*self.allowed, ""}] for step in steps]
             found = self._matches(steps, text) if self.pattern else _filtered(steps)
         best = max((c for c in found if c.is_fair()), key=_Choice.merit, default=None)
-        return decoder.reading(best.text, best.chances, prediction.complete) if best else _NOTHING
+        return decoder.reading(best.text, best.probs, prediction.complete) if best else _NOTHING
 
     def _admits(self, word: str) -> bool:
         allowed = self.allowed is None or self.allowed.issuperset(word)
@@ -126,7 +126,7 @@ class Constraints:
             word = self._entries_as.get(bare) or self._entries_as.get(bare.casefold())
             if word and len(word) == len(bare):
                 own = steps[text.index(bare) :][: len(bare)]
-                return [_Choice(word, tuple(step[0].chances[0] for step in own))]
+                return [_Choice(word, tuple(step[0].probs[0] for step in own))]
         return []
 
     def _entries(self, steps: list[list[_Choice]], text: str, complete: float) -> Iterator[_Choice]:
@@ -146,8 +146,8 @@ class Constraints:
             if not folded or _number_marks(word) != _number_marks(text):  # 1.25 is not 12.5
                 continue
             if spelt := _respelled(letters, read, folded, complete):
-                chances = iter(spelt.chances)
-                own = (min((next(chances) for _ in fold(char)), default=1.0) for char in word)
+                probs = iter(spelt.probs)
+                own = (min((next(probs) for _ in fold(char)), default=1.0) for char in word)
                 yield _Choice(word, tuple(own), spelt.forced)
                 if not distance:
                     return
@@ -208,8 +208,8 @@ def _options(prediction: Prediction, decoder: Decoder, any_case: bool) -> list[l
     """For each character that was read, what it may be: itself first, the least likely last."""
     classes, steps = decoder.charset.classes, []
     rows = prediction.probabilities, decoder.caseless(prediction.probabilities)
-    for read, exact, chances in zip(decoder.text(prediction), *rows, strict=True):
-        rivals = (chances if any_case else exact)[1:]
+    for read, exact, probs in zip(decoder.text(prediction), *rows, strict=True):
+        rivals = (probs if any_case else exact)[1:]
         likely = np.flatnonzero(rivals >= min(_POSSIBLE, rivals.max())) + 1
         chars = read + decoder.charset.decode(likely[np.argsort(-exact[likely], kind="stable")])
         twins = (twin for char in chars for twin in char + HOMOGLYPHS.get(char, ""))
@@ -218,8 +218,8 @@ def _options(prediction: Prediction, decoder: Decoder, any_case: bool) -> list[l
         chars += "".join(char for char in alike if char in classes and char not in chars)
         step = []
         for char in chars:
-            chance = float(chances[classes[char]])
-            step.append(_Choice(char, (chance,), int(chance < _DOUBTFUL and char != chars[0])))
+            prob = float(probs[classes[char]])
+            step.append(_Choice(char, (prob,), int(prob < _LOW_PROB and char != chars[0])))
         steps.append([*step, _Choice()] if chars[0] == " " else step)  # a space may be left out
     return steps
 
@@ -242,19 +242,19 @@ def _respelled(
     steps: list[list[_Choice]], read: str, wanted: str, complete: float
 ) -> _Choice | None:
     """`wanted` with a probability for each letter, if each edit that leads to it is possible."""
-    sure = [step[0].chances[0] for step in steps]
-    chances, forced = list(sure), 0
+    confidence = [step[0].probs[0] for step in steps]
+    probs, forced = list(confidence), 0
     for edit in reversed(list(Levenshtein.editops(read, wanted))):
         kind, at, letter = edit.tag, edit.src_pos, wanted[edit.dest_pos : edit.dest_pos + 1]
         if kind == "replace":
             option = next((o for o in steps[at] if o.text and fold(o.text) == letter), None)
             if option is None:
                 return None
-            chances[at], forced = option.chances[0], forced + option.forced
+            probs[at], forced = option.probs[0], forced + option.forced
             continue
-        doubt = 1 - min([*sure, complete][max(at - 1, 0) : at + 2])
-        if doubt < _DOUBTFUL:
+        doubt = 1 - min([*confidence, complete][max(at - 1, 0) : at + 2])
+        if doubt < _LOW_PROB:
             return None
         forced += 1
-        chances[at : at + (kind == "delete")] = [] if kind == "delete" else [doubt]
-    return _Choice(wanted, tuple(chances), forced)
+        probs[at : at + (kind == "delete")] = [] if kind == "delete" else [doubt]
+    return _Choice(wanted, tuple(probs), forced)

@@ -14,7 +14,7 @@ from textkit.images import Array
 from textkit.results import Char, Reading
 from textkit.runtime.runners import softmax
 
-_SURE_BLANK = 7  # by this much of a logit, a frame is a blank whatever the other classes say
+_BLANK_MARGIN = 7  # by this much of a logit, a frame is a blank whatever the other classes say
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Prediction:
     """What a network saw in a crop: one row for each character of its likeliest reading."""
 
     probabilities: Array  # (characters, classes)
-    places: Array  # (characters,) x as a share of the crop's width
+    positions: Array  # (characters,) x as a share of the crop's width
     gaps: Array  # (characters + 1,) the chance that none is missing before each, and at the end
     attention: Array | None = None  # (characters, rows, columns)
     text: str | None = None  # once homoglyphs have their alphabet
@@ -38,37 +38,39 @@ class Prediction:
     def reordered(self, order: Sequence[int], text: str) -> "Prediction":
         """With its characters in another order, and spelt as `text`."""
         attention = None if self.attention is None else self.attention[order]
-        return Prediction(self.probabilities[order], self.places[order], self.gaps, attention, text)
+        return Prediction(
+            self.probabilities[order], self.positions[order], self.gaps, attention, text
+        )
 
     def part(self, start: int, stop: int) -> "Prediction":
         """Some characters. Those beside them are spaces, on which their being whole depends."""
         gaps = self.gaps[start : stop + 1].copy()
         for end, beside in ((0, start - 1), (-1, stop)):
-            if 0 <= beside < len(self.places):
+            if 0 <= beside < len(self.positions):
                 gaps[end] *= self.probabilities[beside, self.classes[beside]]
         attention = None if self.attention is None else self.attention[start:stop]
         text = self.text and self.text[start:stop]
-        rows = self.probabilities[start:stop], self.places[start:stop]
+        rows = self.probabilities[start:stop], self.positions[start:stop]
         return Prediction(*rows, gaps, attention, text)
 
 
-def until_end(probabilities: Array, attention: Array | None) -> Prediction:
+def until_eos(probabilities: Array, attention: Array | None) -> Prediction:
     """(steps, classes) up to the first step that most likely ends the word."""
     ends = np.flatnonzero(probabilities.argmax(1) == 0)
     length = int(ends[0]) if ends.size else len(probabilities)
     gaps = np.append(np.ones(length), probabilities[length, 0] if ends.size else 0)
     if attention is None:
         return Prediction(probabilities[:length], (np.arange(length) + 0.5) / max(length, 1), gaps)
-    places = (attention[:length].sum(1).argmax(1) + 0.5) / attention.shape[2]
-    return Prediction(probabilities[:length], places, gaps, attention[:length])
+    positions = (attention[:length].sum(1).argmax(1) + 0.5) / attention.shape[2]
+    return Prediction(probabilities[:length], positions, gaps, attention[:length])
 
 
-def collapsed(logits: Array, rows: int = 1) -> Prediction:
+def ctc_greedy(logits: Array, rows: int = 1) -> Prediction:
     """CTC's best path through (frames, classes): the surest frame of each run of a character.
 
     The frames cross the crop once for each of its `rows`.
     """
-    live = np.flatnonzero(logits[:, 0] - logits[:, 1:].max(1) < _SURE_BLANK)
+    live = np.flatnonzero(logits[:, 0] - logits[:, 1:].max(1) < _BLANK_MARGIN)
     # Row 0 stands for every sure blank, and for the frames before and after the crop.
     table = np.vstack([np.eye(1, logits.shape[1], dtype=np.float32), softmax(logits[live])])
     row = np.zeros(len(logits) + 2, int)
@@ -77,11 +79,11 @@ def collapsed(logits: Array, rows: int = 1) -> Prediction:
     starts = path != np.roll(path, 1)
     by_run = np.lexsort((-table[row, path], starts.cumsum()))
     peaks = by_run[starts & (path > 0)]
-    chances, classes = table[row[peaks]], path[peaks]
+    probs, classes = table[row[peaks]], path[peaks]
     # Doubt about which of two frames a character falls on is no doubt about the character.
     beside = 1 - (1 - table[row[peaks - 1], classes]) * (1 - table[row[peaks + 1], classes])
-    chances[np.arange(len(peaks)), classes] += chances[:, 0] * beside
-    chances[:, 0] *= 1 - beside
+    probs[np.arange(len(peaks)), classes] += probs[:, 0] * beside
+    probs[:, 0] *= 1 - beside
     blanks = live[path[live + 1] == 0] + 1
     before, after = path[blanks - 1], path[blanks + 1]
     harmless = sum(
@@ -89,47 +91,47 @@ def collapsed(logits: Array, rows: int = 1) -> Prediction:
     )
     gaps = np.ones(len(peaks) + 1)
     np.minimum.at(gaps, np.searchsorted(peaks, blanks), table[row[blanks], 0] + harmless)
-    return Prediction(chances, (peaks - 0.5) * rows / len(logits) % 1, gaps)
+    return Prediction(probs, (peaks - 0.5) * rows / len(logits) % 1, gaps)
 
 
 def predictions(outputs: Mapping[str, Array], by_ctc: bool, is_line: bool) -> list[Prediction]:
     """What one crop's outputs say: one reading, or two where two heads count its length apart."""
     if by_ctc:
-        return [collapsed(outputs["logits"])]
+        return [ctc_greedy(outputs["logits"])]
     if is_line:
-        return [collapsed(outputs["frames"], outputs["attention"].shape[1])]
-    steps = until_end(softmax(outputs["logits"]), outputs.get("attention"))
+        return [ctc_greedy(outputs["frames"], outputs["attention"].shape[1])]
+    steps = until_eos(softmax(outputs["logits"]), outputs.get("attention"))
     if "frames" not in outputs or steps.attention is None:
         return [steps]
-    frames = collapsed(outputs["frames"], steps.attention.shape[1])
-    if len(frames.places) == len(steps.places):
+    frames = ctc_greedy(outputs["frames"], steps.attention.shape[1])
+    if len(frames.positions) == len(steps.positions):
         mean = (steps.probabilities + frames.probabilities) / 2
-        return [Prediction(mean, frames.places, (steps.gaps + frames.gaps) / 2, steps.attention)]
-    if not steps.places.size:
+        return [Prediction(mean, frames.positions, (steps.gaps + frames.gaps) / 2, steps.attention)]
+    if not steps.positions.size:
         return [steps, frames]
-    nearest = np.abs(frames.places[:, None] - steps.places).argmin(1)
+    nearest = np.abs(frames.positions[:, None] - steps.positions).argmin(1)
     return [steps, replace(frames, attention=steps.attention[nearest])]
 
 
-def spliced(left: Prediction, right: Prediction, seam: float, reach: float) -> Prediction:
+def merge_windows(left: Prediction, right: Prediction, seam: float, reach: float) -> Prediction:
     """Join two overlapping windows' readings, whose places are on one scale, near `seam`.
 
     They are joined at a character that both saw within `reach` of the same place, if there is one,
     and by preference at one whose neighbours agree too: a double letter could be matched askew.
     """
-    apart = np.abs(left.places[:, None] - right.places)
+    apart = np.abs(left.positions[:, None] - right.positions)
     same = (left.classes[:, None] == right.classes) & (apart < reach)
     if same.any():
         padded = np.pad(same, 1).astype(int)
         agreeing = padded[:-2, :-2] + padded[2:, 2:]
-        cost = np.abs(right.places - seam) + 4 * apart - 4 * reach * agreeing
+        cost = np.abs(right.positions - seam) + 4 * apart - 4 * reach * agreeing
         cost = np.where(same, cost, np.inf)
         stop, start = np.unravel_index(cost.argmin(), cost.shape)
     else:
-        stop, start = (left.places < seam).sum(), (right.places < seam).sum()
+        stop, start = (left.positions < seam).sum(), (right.positions < seam).sum()
     return Prediction(
         np.concatenate([left.probabilities[:stop], right.probabilities[start:]]),
-        np.concatenate([left.places[:stop], right.places[start:]]),
+        np.concatenate([left.positions[:stop], right.positions[start:]]),
         np.concatenate([left.gaps[:stop], right.gaps[start:]]),
     )
 
@@ -156,7 +158,7 @@ class Decoder:
     def caseless(self, probabilities: Array) -> Array:
         """Each class's probability, with those of its other case or form added."""
         sums = np.zeros_like(probabilities)
-        np.add.at(sums, (slice(None), self._groups), probabilities)
+        np.add.at(sums.T, self._groups, probabilities.T)
         return np.asarray(np.minimum(sums[:, self._groups], 1))
 
     @cached_property
@@ -181,27 +183,29 @@ class Decoder:
         found = re.finditer(f"{FOREIGN}+|[^ {FOREIGN}]+", self.text(prediction))
         return [word.span() for word in found]
 
-    def _chances(self, prediction: Prediction) -> list[float]:
+    def _char_probs(self, prediction: Prediction) -> list[float]:
         alike = self._alike[prediction.classes]
-        chances = np.take_along_axis(prediction.probabilities, alike, 1) * (alike > 0)
-        return list(np.minimum(chances.sum(1), 1).tolist())
+        probs = np.take_along_axis(prediction.probabilities, alike, 1) * (alike > 0)
+        return list(np.minimum(probs.sum(1), 1).tolist())
 
-    def chance(self, prediction: Prediction) -> float:
+    def probability(self, prediction: Prediction) -> float:
         """The probability of the likeliest reading, before calibration."""
-        return math.prod(self._chances(prediction)) * prediction.complete
+        return math.prod(self._char_probs(prediction)) * prediction.complete
 
     def best(self, prediction: Prediction) -> Reading:
-        return self.reading(self.text(prediction), self._chances(prediction), prediction.complete)
+        return self.reading(
+            self.text(prediction), self._char_probs(prediction), prediction.complete
+        )
 
-    def reading(self, text: str, chances: Sequence[float], complete: float = 1.0) -> Reading:
+    def reading(self, text: str, probs: Sequence[float], complete: float = 1.0) -> Reading:
         """Without what is in another script, and without spare spaces."""
         kept = [i for word in re.finditer(f"[^ {FOREIGN}]+ ?", text) for i in range(*word.span())]
         if not kept:
             return Reading("", 0.0)
         kept = kept[:-1] if text[kept[-1]] == " " else kept
-        chance = min(max(math.prod(chances) * complete, 1e-9), 1 - 1e-9)
+        prob = min(max(math.prod(probs) * complete, 1e-9), 1 - 1e-9)
         slope, shift, top, per_length = (*self.calibration, 0)[:4]
-        logit = slope * math.log(chance / (1 - chance)) + shift + per_length * math.log(len(kept))
+        logit = slope * math.log(prob / (1 - prob)) + shift + per_length * math.log(len(kept))
         confidence = top / (1 + math.exp(-logit))
-        chars = tuple(Char(text[index], chances[index]) for index in kept)
+        chars = tuple(Char(text[index], probs[index]) for index in kept)
         return Reading("".join(char.text for char in chars), confidence, chars)

@@ -16,7 +16,7 @@ _LATIN_PRIOR = 0.01
 _UNLISTED = 2e-8  # the frequency of a word that is in no list
 _CODE = re.compile(r"\d|^-|\w[/_=.@]\w\w|[/_=@]")
 _CODES = 14  # codes and acronyms are so many times likelier to be Latin, unless a hint says not
-_TELLING = 5  # a word of so many letters is looked up even where all else is Latin
+_MIN_LOOKUP_LENGTH = 5  # a word of so many letters is looked up even where all else is Latin
 
 
 def in_alphabets(lines: Sequence[str], charset: Charset, hints: Sequence[str] = ()) -> list[str]:
@@ -64,7 +64,7 @@ def _likeliest(run: str, token: str, context: dict[str, float]) -> str:
         context = {name: weight + _TOKEN * (name in own) for name, weight in context.items()}
     is_code = bool(_CODE.search(token))
     is_plain = all(weight <= _PRIOR for name, weight in context.items() if name != "LATIN")
-    if "LATIN" in context and is_plain and (is_code or len(run) < _TELLING):
+    if "LATIN" in context and is_plain and (is_code or len(run) < _MIN_LOOKUP_LENGTH):
         return "LATIN"
     if is_code:
         return max(context, key=lambda name: context[name] * (_CODES if name == "LATIN" else 1))
@@ -75,5 +75,7 @@ def _likeliest(run: str, token: str, context: dict[str, float]) -> str:
 
     if "LATIN" in context and is_plain and frequency("LATIN"):
         return "LATIN"  # which spares loading the other lists
-    floors = {"LATIN": _UNLISTED * (_CODES if run.isupper() and len(run) < _TELLING else 1)}
+    floors = {
+        "LATIN": _UNLISTED * (_CODES if run.isupper() and len(run) < _MIN_LOOKUP_LENGTH else 1)
+    }
     return max(context, key=lambda n: context[n] * (frequency(n) + floors.get(n, _UNLISTED)))

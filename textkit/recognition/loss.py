@@ -22,15 +22,15 @@ class Caseless:
         if self.capitals is None:
             return self
         own, capitals = torch.arange(len(classes), device=classes.device), self.capitals[classes]
-        places = torch.searchsorted(classes, capitals).where(torch.isin(capitals, classes), own)
-        return Caseless(self.samples, places)
+        positions = torch.searchsorted(classes, capitals).where(torch.isin(capitals, classes), own)
+        return Caseless(self.samples, positions)
 
     def __call__(self, logits: Tensor) -> Tensor:
         """(B, T, classes) logits, with those samples' small letters added to their capitals."""
         if self.samples is None or self.capitals is None:
             return logits
-        chances = logits[self.samples].float().softmax(-1)
-        added = torch.full_like(chances, 1e-20).index_add(-1, self.capitals, chances)
+        probs = logits[self.samples].float().softmax(-1)
+        added = torch.full_like(probs, 1e-20).index_add(-1, self.capitals, probs)
         return logits.float().index_copy(0, self.samples, added.log())
 
 
@@ -73,9 +73,11 @@ def losses(
     if heads.frames is not None:
         frames = caseless(heads.frames)
         parts["ctc"] = (weights.ctc if network.decoding == "eos" else 1) * ctc_loss(frames, targets)
-        places = alignment(frames, targets)[:, : steps.shape[1]] if heads.attention else frames
+        positions = alignment(frames, targets)[:, : steps.shape[1]] if heads.attention else frames
         for name, attention in heads.attention.items():
-            parts[f"{name}_guidance"] = weights.guidance * guidance_loss(attention, places, steps)
+            parts[f"{name}_guidance"] = weights.guidance * guidance_loss(
+                attention, positions, steps
+            )
     if heads.mask is not None and heads.hidden is not None:
         parts["mask"] = mask_loss(heads.mask, next(iter(heads.attention.values())), heads.hidden)
     return parts
@@ -123,16 +125,16 @@ def alignment(logits: Tensor, targets: Tensor) -> Tensor:
     # With each place in the word as a class of its own, CTC's gradient is p - occupancy.
     own = F.pad(targets, (1, 0))[:, None].expand(-1, frames, -1)
     scores = logits.detach().float().log_softmax(-1).gather(2, own).requires_grad_()
-    places = torch.arange(1, targets.shape[1] + 1, device=targets.device) * (targets > 0)
+    positions = torch.arange(1, targets.shape[1] + 1, device=targets.device) * (targets > 0)
     with torch.enable_grad():
-        (gradient,) = torch.autograd.grad(_summed_ctc(scores, places), scores)
+        (gradient,) = torch.autograd.grad(_summed_ctc(scores, positions), scores)
     occupancy = (scores.detach().exp() - gradient)[..., 1:].transpose(1, 2).clamp(0, 1)
     occupancy = occupancy * (targets > 0)[..., None]
     occupancy[..., -1] += supervised(targets) & (targets == 0)
     return occupancy
 
 
-def guidance_loss(attention: Tensor, places: Tensor, targets: Tensor) -> Tensor:
+def guidance_loss(attention: Tensor, positions: Tensor, targets: Tensor) -> Tensor:
     """-log of the share of each step's (B, T, cells) attention that is on its character."""
-    hits = (attention.float() * places / (places.amax(-1, keepdim=True) + 1e-6)).sum(-1)
+    hits = (attention.float() * positions / (positions.amax(-1, keepdim=True) + 1e-6)).sum(-1)
     return -mean_where((hits + 1e-4).log(), supervised(targets))

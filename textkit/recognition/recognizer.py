@@ -29,9 +29,9 @@ from textkit.runtime.stage import Stage
 _TALL = 0.6  # a crop with a smaller aspect may hold a word on its side
 # In heights: the longest crop that is read at once, a longer one's windows, and their overlap.
 _WORD_WINDOWS, _LINE_WINDOWS = (9, 6, 2.4), (36, 30, 4)
-_ROOMY = 1.3  # a word's window is stretched, or a narrow double letter would be read as one
+_WORD_STRETCH = 1.3  # a word's window is stretched, or a narrow double letter would be read as one
 _FULL = 0.8  # as is one whose reading takes this share of the network's steps
-_DOUBTFUL = 0.03, 0.75  # below these chances a crop is hardly text, and above them hardly wrong
+_LOW_PROB = 0.03, 0.75  # below these chances a crop is hardly text, and above them hardly wrong
 _FOREIGN = 0.1  # from this probability of another script, the fallback reads a crop
 _LEAST_LETTER, _MARGIN = 0.6, 0.1  # its letters' mean probability; and how far it may trail
 _LOADING = threading.Lock()
@@ -67,11 +67,11 @@ class Recognizer(Stage[RecognitionSpec]):
         self.check(constraints)
         images = load_crops(crops, bgr)
         found = [(self, item) for item in self.predict_any_way(images)]
-        if foreign := [index for index, (_, item) in enumerate(found) if self.defers(item)]:
+        if foreign := [index for index, (_, item) in enumerate(found) if self.needs_fallback(item)]:
             other = self.fallback()
             again = other.predict_any_way([images[index] for index in foreign])
             for index, item in zip(foreign, again, strict=True):
-                if other.takes_over([item], self, [found[index][1]]):
+                if other.should_replace([item], self, [found[index][1]]):
                     found[index] = other, item
         return [constraints.apply(_in_logical_order(item), by.decoder) for by, item in found]
 
@@ -84,7 +84,7 @@ class Recognizer(Stage[RecognitionSpec]):
                 raise
             constraints.check(self.fallback().decoder.charset)
 
-    def defers(self, prediction: Prediction) -> bool:
+    def needs_fallback(self, prediction: Prediction) -> bool:
         """Whether a crop should go to the fallback too."""
         if not self.spec.decoding.fallback:
             return False
@@ -99,7 +99,7 @@ class Recognizer(Stage[RecognitionSpec]):
                 )
         return self._fallback[0]
 
-    def takes_over(
+    def should_replace(
         self, own: Sequence[Prediction], first: "Recognizer", earlier: Sequence[Prediction]
     ) -> bool:
         """Whether this model's words of a line replace those that `first` read in it.
@@ -112,7 +112,7 @@ class Recognizer(Stage[RecognitionSpec]):
         if not letters or unknown > 0.2 * len(letters):
             return False
         if any(FOREIGN in first.decoder.text(item) for item in earlier):
-            return fmean(letters) > _LEAST_LETTER / len(letters) ** 0.25
+            return fmean(letters) > _LEAST_LETTER / math.sqrt(math.sqrt(len(letters)))
         rivals = [char.confidence for item in earlier for char in first.decoder.best(item).chars]
         return fmean(letters) > _LEAST_LETTER and fmean(c.confidence for c in chars) > (
             fmean(rivals or [0]) - _MARGIN
@@ -157,9 +157,10 @@ class Recognizer(Stage[RecognitionSpec]):
         """As `predict`, but a tall crop is turned on its side if it reads better so."""
         found = self.predict(crops)
         tall = {
-            index: sure
+            index: confidence
             for index, crop in enumerate(crops)
-            if aspect(crop) < _TALL and (sure := self.decoder.best(found[index]).confidence) < 0.9
+            if aspect(crop) < _TALL
+            and (confidence := self.decoder.best(found[index]).confidence) < 0.9
         }
         for quarters in (1, 3):
             turned = self.predict([np.rot90(crops[index], quarters) for index in tall])
@@ -190,32 +191,32 @@ class Recognizer(Stage[RecognitionSpec]):
         ]
 
     def _is_full(self, prediction: Prediction) -> bool:
-        return not self.reads_lines and len(prediction.places) > _FULL * self._max_length
+        return not self.reads_lines and len(prediction.positions) > _FULL * self._max_length
 
     def _run(
         self, crops: Sequence[Array], contexts: Sequence[str], stretch: float = 1
     ) -> list[Prediction]:
         """A doubtful word is seen again, wider and in negative, and the surer reading stands."""
-        found, (least, most) = self._look(crops, contexts, stretch), _DOUBTFUL
-        chances = {
-            index: chance
+        found, (least, most) = self._infer(crops, contexts, stretch), _LOW_PROB
+        probs = {
+            index: prob
             for index, item in enumerate(found)
             if not self._is_line(self.sizing.width_for(aspect(crops[index])))
             and not (self.reads_lines and " " in self.decoder.text(item))
-            and item.places.size
-            and least < (chance := self.decoder.chance(item)) < most
+            and item.positions.size
+            and least < (prob := self.decoder.probability(item)) < most
         }
-        negatives = [255 - crops[index] for index in chances]
-        again = self._look(negatives, [contexts[index] for index in chances], 1.3 * stretch)
-        for (index, chance), item in zip(chances.items(), again, strict=True):
-            if self.decoder.chance(item) > chance and item.places.size:
+        negatives = [255 - crops[index] for index in probs]
+        again = self._infer(negatives, [contexts[index] for index in probs], 1.3 * stretch)
+        for (index, prob), item in zip(probs.items(), again, strict=True):
+            if self.decoder.probability(item) > prob and item.positions.size:
                 found[index] = item
         return found
 
     def _is_line(self, width: int) -> bool:
         return self.reads_lines and width > WORD_WIDTH
 
-    def _look(
+    def _infer(
         self, crops: Sequence[Array], contexts: Sequence[str], stretch: float
     ) -> list[Prediction]:
         widths = [self.sizing.width_for(stretch * aspect(crop)) for crop in crops]
@@ -224,7 +225,7 @@ class Recognizer(Stage[RecognitionSpec]):
         def decoded(index: int, outputs: dict[str, Array]) -> Prediction:
             options = decode.predictions(outputs, self._by_ctc, self._is_line(widths[index]))
             first, *other = (self.speller(option, contexts[index]) for option in options)
-            return max(first, *other, key=self.decoder.chance) if other else first
+            return max(first, *other, key=self.decoder.probability) if other else first
 
         return run_by_shape(self.runner, ({"images": image} for image in sized), decoded)
 
@@ -237,13 +238,13 @@ class Recognizer(Stage[RecognitionSpec]):
             window = math.ceil((width + (count - 1) * shared) / count)
         starts = np.linspace(0, width - window, count).round().astype(int)
         parts = [crop[:, start : start + window] for start in starts]
-        seen = self._run(parts, [""] * count, 1 if self.reads_lines else _ROOMY)
+        seen = self._run(parts, [""] * count, 1 if self.reads_lines else _WORD_STRETCH)
         whole, *rest = (
-            replace(item, places=(start + item.places * window) / width, attention=None)
+            replace(item, positions=(start + item.positions * window) / width, attention=None)
             for start, item in zip(starts, seen, strict=True)
         )
         for before, start, item in zip(starts, starts[1:], rest, strict=False):
-            whole = decode.spliced(
+            whole = decode.merge_windows(
                 whole, item, (before + window + start) / 2 / width, 0.3 * height / width
             )
         return whole

@@ -18,8 +18,8 @@ from textkit.recognition.wordlists import LENGTHS, MOST_FAVOUR, has_list, known_
 
 # Letters alone, but for punctuation round them: never a part of a code, a price or an address.
 _WORD = regex.compile(r"(?<=(?:^| )[\"'(¿¡«„“‘]*)\p{L}+(?=(?:['’][sS])?[\"'.,:;!?)»“”’]*(?: |$))")
-_HOPELESS = 4e-3  # a reading with less chance is seldom mended, and is the slowest to search for
-_SURE = 1 - 1 / MOST_FAVOUR
+_MIN_PROB = 4e-3  # a reading with less chance is seldom mended, and is the slowest to search for
+_HIGH_CONFIDENCE = 1 - 1 / MOST_FAVOUR
 _UNEXPECTED = 0.1  # the prior of an alphabet that neither the line nor a hint speaks for
 _FIRST_LANGUAGE = {"CYRILLIC": "ru", "GREEK": "el"}
 
@@ -43,11 +43,11 @@ class _Alphabet:
         letter_of = np.array([0, *map(letters.index, small)])
         return cls(np.array([True, *map(bool, chars)]), letters, letter_of)
 
-    def by_letter(self, chances: Array) -> Array:
+    def by_letter(self, probs: Array) -> Array:
         """(n, classes) to (n, letters). A matrix product would wake BLAS's threads, which spin."""
         size = len(self.letters)
-        bins = self.letter_of + size * np.arange(len(chances))[:, None]
-        sums = np.bincount(bins.ravel(), chances.ravel(), size * len(chances)).reshape(-1, size)
+        bins = self.letter_of + size * np.arange(len(probs))[:, None]
+        sums = np.bincount(bins.ravel(), probs.ravel(), size * len(probs)).reshape(-1, size)
         sums[:, 0] = 0
         return sums
 
@@ -69,7 +69,11 @@ class Speller:
     def __call__(self, prediction: Prediction, context: str = "") -> Prediction:
         """`context` is the line that the crop was cut from."""
         text = self._charset.decode(prediction.classes.tolist())
-        doubts = np.append(0, prediction.probabilities.max(1, initial=0) < _SURE).cumsum().tolist()
+        doubts = (
+            np.append(0, prediction.probabilities.max(1, initial=0) < _HIGH_CONFIDENCE)
+            .cumsum()
+            .tolist()
+        )
         runs = [
             run
             for run in alphabets.LETTER_RUN.finditer(text)
@@ -77,22 +81,22 @@ class Speller:
         ]
         if not runs:
             return prediction
-        chances, words = prediction.probabilities.copy(), {w.span() for w in _WORD.finditer(text)}
+        probs, words = prediction.probabilities.copy(), {w.span() for w in _WORD.finditer(text)}
         context = context or text
         shown = alphabets.letters_shown(context)
         for run in runs:
             if len(run[0]) > 2 or alphabets.fitting(run[0]):  # kΩ has two alphabets, and is right
-                part = chances[slice(*run.span())]
+                part = probs[slice(*run.span())]
                 others = shown - alphabets.letters_shown(run[0])
                 part[:] = self._settled(part, run.span() in words, others, context)
-        return replace(prediction, probabilities=chances)
+        return replace(prediction, probabilities=probs)
 
-    def _settled(self, chances: Array, is_word: bool, others: Counter[str], context: str) -> Array:
+    def _settled(self, probs: Array, is_word: bool, others: Counter[str], context: str) -> Array:
         """The posterior of one run of letters, given the alphabets of the line's `others`."""
         hinted = {"LATIN", *map(ALPHABET_OF_LANGUAGE.get, self._hints)}
         options = []
         for name, alphabet in self._alphabets.items():
-            admitted = chances * alphabet.admits
+            admitted = probs * alphabet.admits
             mass = admitted.sum(1, keepdims=True)
             prior = (1 if name in hinted else _UNEXPECTED) + 4 * others[name] / (others.total() + 4)
             options.append((prior * math.prod(mass.ravel().tolist()), name, admitted, mass))
@@ -119,13 +123,13 @@ class Speller:
 
         return own(usual), own([code for code in self._languages if code not in usual])
 
-    def _with_known_words(self, chances: Array, name: str, context: str) -> tuple[Array, float]:
+    def _with_known_words(self, probs: Array, name: str, context: str) -> tuple[Array, float]:
         """The posterior of (letters, classes) probabilities, and the factor on their total."""
         alphabet, languages = self._alphabets[name], self._expected(name, context)
-        letters = alphabet.by_letter(chances)
+        letters = alphabet.by_letter(probs)
         best = math.prod(letters.max(1).tolist())
-        if best < _HOPELESS or len(letters) not in LENGTHS or not any(languages):
-            return chances, 1.0
+        if best < _MIN_PROB or len(letters) not in LENGTHS or not any(languages):
+            return probs, 1.0
         words, favour = known_words(*languages, alphabet.letters, len(letters))
         # A word drops out once it trails the best letters by more than any favour could make up.
         relative = letters / letters.max(1, keepdims=True)
@@ -135,9 +139,9 @@ class Speller:
         for place in others:
             share = share * relative[place].take(words[place].take(kept))
             kept, share = kept[close := share > 1 / MOST_FAVOUR], share[close]
-        places, spelt = np.arange(len(letters))[:, None], words[:, kept]
-        weights = favour[kept] * letters[places, spelt].prod(0)
+        positions, spelt = np.arange(len(letters))[:, None], words[:, kept]
+        weights = favour[kept] * letters[positions, spelt].prod(0)
         added = np.zeros(letters.shape, np.float32)
-        np.add.at(added, (places, spelt), weights)
+        np.add.at(added, (positions, spelt), weights)
         gains = 1 + (added / np.maximum(letters, 1e-12))[:, alphabet.letter_of]
-        return chances * gains / (1 + weights.sum()), float(1 + weights.sum())
+        return probs * gains / (1 + weights.sum()), float(1 + weights.sum())

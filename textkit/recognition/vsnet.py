@@ -5,6 +5,7 @@ Recognition". docs/vsnet.md says where this departs from it.
 """
 
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -78,7 +79,8 @@ class CTCHead(nn.Module):
         """The (B, N, C) cells with their counts, given the classifier's logits for them."""
         begins = onsets(logits.detach().float().softmax(-1))
         code = index_code(begins.cumsum(1) - 1)
-        return cells + self.embed(torch.cat([2 * begins[..., None] * code, code], -1))
+        counts: Tensor = self.embed(torch.cat([2 * begins[..., None] * code, code], -1))
+        return cells + counts
 
 
 def onsets(probabilities: Tensor) -> Tensor:
@@ -236,7 +238,7 @@ class VSNet(RecognitionNetwork):
         if self.counter and self.config.tied:
             adapted = self.adapters[branch](features)
             return shortlist.logits(self.counter.classifier, adapted, classes)
-        return shortlist.logits(self.classifiers[branch], features, classes)
+        return shortlist.logits(cast(nn.Linear, self.classifiers[branch]), features, classes)
 
     def _read(
         self, encoded: Tensor, indexes: Tensor, mask: Tensor | None = None

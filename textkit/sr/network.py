@@ -20,8 +20,8 @@ class UpscalingNetwork(Network):
     prior_steps: int = 0
 
     def example_extras(self, batch: int) -> dict[str, Array]:
-        chances = np.random.default_rng(0).dirichlet(np.ones(CLASSES), (batch, self.prior_steps))
-        return {"prior": chances.astype(np.float32)} if self.prior_steps else {}
+        probs = np.random.default_rng(0).dirichlet(np.ones(CLASSES), (batch, self.prior_steps))
+        return {"prior": probs.astype(np.float32)} if self.prior_steps else {}
 
 
 def bicubic(images: Tensor) -> Tensor:

@@ -13,13 +13,13 @@ from textkit.runtime.weights import load_network
 from textkit.sr.prior import as_prior
 
 
-def places_of(chances: Tensor, attention: Tensor | None, ends_by_eos: bool) -> Tensor:
+def positions_of(probs: Tensor, attention: Tensor | None, ends_by_eos: bool) -> Tensor:
     """Where each of a network's (..., T, classes) steps looks; outside the crop after the end."""
     if attention is None:
-        places = torch.arange(0.5, chances.shape[-2], device=chances.device) / chances.shape[-2]
+        positions = torch.arange(0.5, probs.shape[-2], device=probs.device) / probs.shape[-2]
     else:
-        places = (attention.sum(-2).argmax(-1) + 0.5) / attention.shape[-1]
-    return places + ((chances.argmax(-1) == 0).cumsum(-1) > 0) * ends_by_eos
+        positions = (attention.sum(-2).argmax(-1) + 0.5) / attention.shape[-1]
+    return positions + ((probs.argmax(-1) == 0).cumsum(-1) > 0) * ends_by_eos
 
 
 class Teacher(nn.Module):
@@ -44,9 +44,9 @@ class Teacher(nn.Module):
 
     def prior(self, images: Tensor, steps: int) -> Tensor:
         outputs = self(images)
-        chances = outputs["logits"].float().softmax(-1)
-        places = places_of(chances, outputs.get("attention"), self.by_eos)
-        return as_prior(chances, places, self.spec.charset, steps).float()  # type: ignore[no-any-return]
+        probs = outputs["logits"].float().softmax(-1)
+        positions = positions_of(probs, outputs.get("attention"), self.by_eos)
+        return as_prior(probs, positions, self.spec.charset, steps).float()  # type: ignore[no-any-return]
 
     def read(self, images: Tensor) -> list[str]:
         texts = []

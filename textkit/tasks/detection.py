@@ -19,7 +19,7 @@ from textkit.data.mixing import DataConfig, Mix, mix_sets
 from textkit.data.samples import Annotation, LabelSet, Photo
 from textkit.data.synth.scenes import SceneMaker
 from textkit.data.synth.setup import word_maker
-from textkit.data.tiles import TileCutter, from_afar
+from textkit.data.tiles import TileCutter, downscaled
 from textkit.detection import loss, metrics, targets
 from textkit.detection.detector import Detector
 from textkit.detection.ends import STRIDE
@@ -58,12 +58,12 @@ class TileBatches:
     def _tile(self, rng: Random) -> tuple[Array, list[Annotation]]:
         if self.scenes and (not self.real.pools or rng.random() < self.config.synthetic):
             scene = self.scenes.scene(rng, self.cut.size, self.cut.size)
-            return from_afar(*scene, rng) if rng.random() < 0.7 * self.cut.far else scene
+            return downscaled(*scene, rng) if rng.random() < 0.7 * self.cut.far else scene
         photo = self.real.draw(rng)
         if self.mining and rng.random() < self.mining:
             rivals = [photo, *(self.real.draw(rng) for _ in range(3))]
-            if places := [(p, outline) for p in rivals for outline in self.mistakes[p][:8]]:
-                photo, outline = rng.choice(places)
+            if positions := [(p, outline) for p in rivals for outline in self.mistakes[p][:8]]:
+                photo, outline = rng.choice(positions)
                 return self.cut(photo, rng, outline)
         tile, size = self.cut(photo, rng), self.cut.size
         if self.scenes and rng.random() < 0.6 * self.config.synthetic:

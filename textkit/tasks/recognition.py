@@ -157,7 +157,7 @@ class RecognitionTask(Task):
         if data.synthetic:
             maker = word_maker(data, self.charset.characters, "train", self.real.sets, longest)
         if model.init:
-            fonts = maker and (maker.script.fonts if maker.script else None)
+            fonts = maker.script.fonts if maker and maker.script else None
             start_new_classes(self.network, self.charset, len(saved.charset), fonts)
         if count := data.synthetic_val or (0 if self.real.val else 300):
             held_out = word_maker(data, self.charset.characters, "val", max_length=longest)

@@ -11,7 +11,7 @@ from textkit.data.augment import disc
 from textkit.data.synth import media, sentences
 from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.patterns import expand
-from textkit.data.synth.rows import Type, set_row
+from textkit.data.synth.rows import Typography, set_row
 from textkit.data.synth.texts import Texts
 from textkit.data.synth.typeset import MARGIN, Ink, Lettering, typeset
 from textkit.images import Array
@@ -69,8 +69,10 @@ def dot_matrix(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     if font.family.startswith("Doto"):  # it is drawn in dots already
         ink = typeset(text, font, rng.uniform(0, 3))
         return replace(ink, mask=cv2.dilate(ink.mask, disc(rng.randint(1, 2)))), text
-    type_ = Type(sentences.receipt, texts, font, rng.choice((10, 11, 12, 13)), hinted=True)
-    tiny = set_row([(word, font) for word in text.split()], type_).mask
+    typography = Typography(
+        sentences.receipt, texts, font, rng.choice((10, 11, 12, 13)), hinted=True
+    )
+    tiny = set_row([(word, font) for word in text.split()], typography).mask
     if np.count_nonzero(tiny > 110) < 0.75 * tiny.sum() / 255:  # its strokes are too thin
         return None
     return _tight(np.pad(media.in_dots(tiny, 5, rng), MARGIN)), text

@@ -11,7 +11,7 @@ from textkit.charset import FOREIGN
 from textkit.data import augment, camera
 from textkit.data.synth import devices, paint, plates, script_lines, sentences, unusual
 from textkit.data.synth.printing import cut_out
-from textkit.data.synth.rows import random_row, random_type
+from textkit.data.synth.rows import random_row, random_typography
 from textkit.data.synth.typeset import Ink, reweighted
 from textkit.data.synth.words import WordMaker
 from textkit.images import Array
@@ -50,13 +50,15 @@ class LineMaker:
         """A line of a screen or a page, cut out as a detector would."""
         is_scan = rng.random() < 0.4 and self.words.degrades
         size = 10 * 4 ** rng.random() if is_scan else 11 * 2.9 ** (rng.random() ** 1.3)
-        type_ = random_type(self.words.fonts, self.words.texts, size, rng)
-        if type_.phrase is sentences.novel and self.words.degrades and rng.random() < 0.85:
-            is_scan, type_ = True, replace(type_, size=rng.uniform(17, 40))
+        typography = random_typography(self.words.fonts, self.words.texts, size, rng)
+        if typography.phrase is sentences.novel and self.words.degrades and rng.random() < 0.85:
+            is_scan, typography = True, replace(typography, size=rng.uniform(17, 40))
         length = rng.randint(1, 14) if rng.random() < 0.3 else rng.randint(15, 34)
         if rng.random() < 0.04:  # a table's cell
-            type_, length = replace(type_, phrase=sentences.figures), 1
-        crop, text = cut_out(random_row(type_, self.words.fonts, length, rng), type_, is_scan, rng)
+            typography, length = replace(typography, phrase=sentences.figures), 1
+        crop, text = cut_out(
+            random_row(typography, self.words.fonts, length, rng), typography, is_scan, rng
+        )
         is_lopsided = sum(map(str.isalpha, text)) > 7
         if is_lopsided and self.words.texts.knows(FOREIGN) and rng.random() < 0.03:
             return np.ascontiguousarray(crop[::-1, ::-1]), FOREIGN  # so that a reader turns it
@@ -64,19 +66,23 @@ class LineMaker:
 
     def _photographed(self, ink: Ink, is_far: bool, rng: Random) -> Array:
         ink = reweighted(ink, rng) if is_far and rng.random() < 0.4 else ink
-        view = augment.viewpoint(ink.outline, rng, 0.6)
+        view = augment.random_perspective(ink.outline, rng, 0.6)
         outline = geometry.transform(ink.outline, view)
-        box = augment.loose_box(outline, 0.8 * geometry.size(outline)[1], rng)
-        matrix, size = augment.framing(view, box, 40)
+        box = augment.jittered_box(outline, 0.8 * geometry.size(outline)[1], rng)
+        matrix, size = augment.crop_matrix(view, box, 40)
         mask = cv2.warpPerspective(cv2.blur(ink.mask, (2, 2)), matrix, size)
-        ground = self.words.grounds.surface(rng, *size)
+        background = self.words.backgrounds.surface(rng, *size)
         if is_far and rng.random() < 0.6:  # most plates are pale, and many are seen in shade
-            ground = (ground * 0.3 + 170) * rng.choice((1, rng.uniform(0.25, 1)))
-            picture = paint.over(ground, paint.colour(rng) * ground.mean() / 255 * 0.45, mask)
+            background = (background * 0.3 + 170) * rng.choice((1, rng.uniform(0.25, 1)))
+            picture = paint.over(
+                background, paint.colour(rng) * background.mean() / 255 * 0.45, mask
+            )
         elif rng.random() < 0.2:
-            picture = paint.lettered(ground, mask, 30, rng)
+            picture = paint.lettered(background, mask, 30, rng)
         else:
-            picture = paint.over(ground, paint.contrasting(rng, ground.mean((0, 1)), 60), mask)
+            picture = paint.over(
+                background, paint.contrasting(rng, background.mean((0, 1)), 60), mask
+            )
         image = augment.lit(picture, rng) if rng.random() < 0.3 else augment.to_bytes(picture)
         if not self.words.degrades or rng.random() < 0.25:
             return image

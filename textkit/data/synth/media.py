@@ -35,9 +35,9 @@ def on_screen(mask: Array, rng: Random) -> Array:
     picture = cv2.transform(cover, np.column_stack([np.diag(ink - paper), paper]))
     for _ in range(rng.choice((0, 0, 0, 1, 2))):  # a link or a keyword, in its own colours
         part = np.s_[:, (x := rng.randrange(mask.shape[1])) : x + rng.randint(30, 150)]
-        ground = paper + rng.choice((0, rng.uniform(-25, 25)))
-        other = paint.contrasting(rng, ground, 70)
-        picture[part] = ground + cover[part] * (other - ground)
+        background = paper + rng.choice((0, rng.uniform(-25, 25)))
+        other = paint.contrasting(rng, background, 70)
+        picture[part] = background + cover[part] * (other - background)
     image = augment.to_bytes(picture)
     return augment.compressed(image, rng.randint(45, 95)) if rng.random() < 0.25 else image
 

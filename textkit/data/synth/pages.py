@@ -13,7 +13,7 @@ from textkit import geometry
 from textkit.data.samples import UNREADABLE, Annotation
 from textkit.data.synth import media, sentences
 from textkit.data.synth.fonts import FontBook
-from textkit.data.synth.rows import Row, Type, random_row, set_row
+from textkit.data.synth.rows import Row, Typography, random_row, set_row
 from textkit.data.synth.typeset import stamp
 from textkit.images import Array
 
@@ -22,7 +22,11 @@ _CELL_GAP = 1.3  # words that are more ems apart are not on one line
 
 
 def page(
-    fonts: FontBook, new_type: Callable[[float, Random], Type], width: int, height: int, rng: Random
+    fonts: FontBook,
+    new_typography: Callable[[float, Random], Typography],
+    width: int,
+    height: int,
+    rng: Random,
 ) -> tuple[Array, list[Annotation]]:
     """A part of a page, and its lines with their words. Lines may run off its edges."""
     size = 10 * 3.6 ** (rng.random() ** 1.3)
@@ -30,10 +34,10 @@ def page(
     y = rng.uniform(-0.5, 3) * size
     while y < height:
         scale = rng.choice((1, 1, 1, rng.uniform(0.85, 1.7)))
-        type_ = new_type(max(size * scale, 10), rng)
-        shares = (1, 0, 0) if type_.texts.words else (10, 6, 3)
+        typography = new_typography(max(size * scale, 10), rng)
+        shares = (1, 0, 0) if typography.texts.words else (10, 6, 3)
         block = rng.choices((sheet.columns, sheet.table, sheet.ornament), shares)[0]
-        y = block(type_, y) + size * rng.choice((0, 0.5, 1, rng.uniform(0, 4)))
+        y = block(typography, y) + size * rng.choice((0, 0.5, 1, rng.uniform(0, 4)))
     mask, lines = sheet.mask, sheet.lines
     turn = rng.choice((0, 0, rng.gauss(0, 1.5))) + rng.choices((0, 90, 180, 270), (22, 1, 1, 1))[0]
     if turn:
@@ -55,29 +59,29 @@ class _Sheet:
     mask: Array
     lines: list[Annotation] = field(default_factory=list)
 
-    def columns(self, type_: Type, y: float) -> float:
-        rng, size, width = self.rng, type_.size, self.mask.shape[1]
+    def columns(self, typography: Typography, y: float) -> float:
+        rng, size, width = self.rng, typography.size, self.mask.shape[1]
         pitch, count = size * rng.uniform(1.08, rng.choice((1.4, 1.9))), rng.randint(1, 7)
         spans = [(rng.uniform(-4, 5) * size, width * rng.uniform(0.7, 1.3))]
         if rng.random() < 0.3:
             middle, gutter = width * rng.uniform(0.3, 0.7), size * rng.uniform(0.8, 2)
             spans = [(spans[0][0], middle - gutter), (middle + gutter, spans[0][1])]
-        bullet = rng.choice("•••-–*") if rng.random() < 0.15 and not type_.texts.words else ""
+        bullet = rng.choice("•••-–*") if rng.random() < 0.15 and not typography.texts.words else ""
         for left, right in spans:
             for baseline in np.arange(1, count + 1) * pitch + y:
                 if baseline - size > len(self.mask):
                     break
                 room = (right - left) * (rng.random() if rng.random() < 0.25 else 1)
-                row = random_row(type_, self.fonts, max(1, round(2 * room / size)), rng)
-                if bullet and type_.font.can_draw(bullet + "".join(row.words)):
-                    words = [(word, type_.font) for word in (bullet, *row.words)]
-                    row = set_row(words, type_, [rng.uniform(0, 0.5)])
+                row = random_row(typography, self.fonts, max(1, round(2 * room / size)), rng)
+                if bullet and typography.font.can_draw(bullet + "".join(row.words)):
+                    words = [(word, typography.font) for word in (bullet, *row.words)]
+                    row = set_row(words, typography, [rng.uniform(0, 0.5)])
                 self._put(_cut_to(row, room), left, baseline)
         return y + count * pitch + 0.4 * size
 
-    def table(self, type_: Type, y: float) -> float:
+    def table(self, typography: Typography, y: float) -> float:
         """Cells with or without rules, or with leaders between them."""
-        rng, size, width = self.rng, type_.size, self.mask.shape[1]
+        rng, size, width = self.rng, typography.size, self.mask.shape[1]
         is_grid, style = rng.random() < 0.35, rng.random()
         digits = rng.choice((1, 1, 2, 2, 2, 3))
         step = size * (0.6 * digits + rng.uniform(1.5, 3.5))
@@ -86,7 +90,9 @@ class _Sheet:
             edges.append(edges[-1] + (step if is_grid else size * rng.uniform(4, 14)))
         pitch = size * rng.uniform(1.5 if style < 0.35 else 1.1, 2.3)
         count, sides = rng.randint(2, 8), [rng.choice((0, 0.5, 1)) for _ in edges]
-        type_ = replace(type_, phrase=sentences.receipt, spacing=min(type_.spacing, 1.2))
+        typography = replace(
+            typography, phrase=sentences.receipt, spacing=min(typography.spacing, 1.2)
+        )
         for top in np.arange(count) * pitch + y:
             baseline, end = top + pitch / 2 + 0.3 * size, None
             for (left, right), side in zip(pairwise(edges), sides, strict=False):
@@ -95,14 +101,14 @@ class _Sheet:
                 room = right - left - 1.5 * size
                 if is_grid:
                     number = f"{rng.randrange(10**digits):0{digits}}"
-                    row = set_row([(number, type_.font)], type_)
+                    row = set_row([(number, typography.font)], typography)
                 else:
-                    row = _cut_to(random_row(type_, self.fonts, rng.randint(1, 14), rng), room)
+                    row = _cut_to(random_row(typography, self.fonts, rng.randint(1, 14), rng), room)
                 length = np.ptp(row.box()[:, 0]) if row.words else math.inf
                 if length <= room or is_grid:
                     x = left + 0.75 * size + side * (room - length)
                     if end and style > 0.7 and not is_grid:
-                        self._leader(type_, ".", end + 0.3 * size, x - 0.3 * size, baseline)
+                        self._leader(typography, ".", end + 0.3 * size, x - 0.3 * size, baseline)
                     self._put(row, x, baseline)
                     end = x + length
         bottom, shade = y + count * pitch, rng.randint(70, 255)
@@ -112,12 +118,12 @@ class _Sheet:
             cv2.line(self.mask, (round(x), round(y)), (round(x), round(bottom)), shade)
         return bottom + 0.3 * size
 
-    def ornament(self, type_: Type, y: float) -> float:
+    def ornament(self, typography: Typography, y: float) -> float:
         """A rule, a frame or a row of icons, which are not text."""
-        rng, size, width = self.rng, type_.size, self.mask.shape[1]
+        rng, size, width = self.rng, typography.size, self.mask.shape[1]
         left, right = sorted(round(width * rng.uniform(-0.3, 1.3)) for _ in range(2))
         if (kind := rng.random()) < 0.4:
-            self._leader(type_, rng.choice("--_.=*"), left, right, y + size)
+            self._leader(typography, rng.choice("--_.=*"), left, right, y + size)
         elif kind < 0.8:
             depth = rng.choice((0, 0, round(size * rng.uniform(0.3, 1))))
             corners = (left, round(y + 0.4 * size)), (right, round(y + 0.4 * size) + depth)
@@ -132,9 +138,13 @@ class _Sheet:
                 )
         return y + 1.5 * size
 
-    def _leader(self, type_: Type, mark: str, left: float, right: float, baseline: float) -> None:
-        if right - left > 2 * type_.size and type_.font.can_draw(mark):
-            row = set_row([(mark * round(5 * (right - left) / type_.size), type_.font)], type_)
+    def _leader(
+        self, typography: Typography, mark: str, left: float, right: float, baseline: float
+    ) -> None:
+        if right - left > 2 * typography.size and typography.font.can_draw(mark):
+            row = set_row(
+                [(mark * round(5 * (right - left) / typography.size), typography.font)], typography
+            )
             part = row.mask[:, round(row.boxes[0, 0]) :][:, : round(right - left)]
             stamp(self.mask, part, round(left), round(baseline - row.baseline))
 

@@ -37,18 +37,18 @@ def filled(shade: Array, width: int, height: int) -> Array:
     return shade.astype(np.float32)[None, None].repeat(width, 1).repeat(height, 0)
 
 
-def over(ground: Array, ink: Array, mask: Array) -> Array:
+def over(background: Array, ink: Array, mask: Array) -> Array:
     """Blend a colour or a picture onto a float picture through a uint8 mask."""
     alpha = mask * np.float32(1 / 255)
     ink = filled(ink, *mask.shape[::-1]) if ink.ndim == 1 else ink
-    ink, ground = (layer.astype(np.float32, copy=False) for layer in (ink, ground))
-    return cv2.blendLinear(ink, ground, alpha, 1 - alpha)
+    ink, background = (layer.astype(np.float32, copy=False) for layer in (ink, background))
+    return cv2.blendLinear(ink, background, alpha, 1 - alpha)
 
 
-def lettered(ground: Array, mask: Array, height: float, rng: Random) -> Array:
+def lettered(background: Array, mask: Array, height: float, rng: Random) -> Array:
     """Paint text that is about `height` pixels high on a float picture, legibly."""
     rows, columns = mask.shape
-    base = np.array(cv2.mean(ground, mask)[:3], np.float32)
+    base = np.array(cv2.mean(background, mask)[:3], np.float32)
     is_edged = rng.random() < 0.16
     # An edge sets letters off even from a ground of their own colour.
     ink = contrasting(rng, base, 0 if is_edged and rng.random() < 0.3 else rng.uniform(42, 70))
@@ -60,12 +60,14 @@ def lettered(ground: Array, mask: Array, height: float, rng: Random) -> Array:
         shade = base * rng.uniform(0.1, 0.6) if rng.random() < 0.6 else colour(rng)
         shade = ink * rng.uniform(0.2, 0.6) if rng.random() < 0.25 else shade
         if abs(float((shade - ink) @ _LUMA)) > 30:
-            ground = over(ground, shade, _shadow(body, height, rng))
+            background = over(background, shade, _shadow(body, height, rng))
     elif style < 0.27:
         glow = cv2.GaussianBlur(body, (0, 0), max(height * rng.uniform(0.06, 0.15), 0.5))
-        ground = over(ground, ink if style < 0.25 else colour(rng), cv2.add(glow, glow // 2))
+        background = over(
+            background, ink if style < 0.25 else colour(rng), cv2.add(glow, glow // 2)
+        )
     if is_edged:
-        ground = over(ground, contrasting(rng, ink, 70), body)
+        background = over(background, contrasting(rng, ink, 70), body)
     contrast, style = abs(float((ink - base) @ _LUMA)), rng.random()
     if style < 0.22:
         noise = smooth_noise(rng, columns, rows, rng.randint(2, 14), rng.choice((1, 3)))
@@ -78,8 +80,8 @@ def lettered(ground: Array, mask: Array, height: float, rng: Random) -> Array:
         other = contrasting(rng, base)
         ink = np.linspace(ink, other, rows, dtype=np.float32)[:, None].repeat(columns, 1)
     elif style < 0.315 and not is_edged:  # carved, or cast, in the ground's own stuff
-        return _bevelled(over(ground, (ink + 3 * base) / 4, mask), mask, height, rng)
-    picture = over(ground, ink, mask)
+        return _bevelled(over(background, (ink + 3 * base) / 4, mask), mask, height, rng)
+    picture = over(background, ink, mask)
     return _bevelled(picture, mask, height, rng) if rng.random() < 0.1 else picture
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from textkit import geometry
 from textkit.data.synth import media
-from textkit.data.synth.rows import Row, Type, set_row
+from textkit.data.synth.rows import Row, Typography, set_row
 from textkit.data.synth.typeset import stamp
 from textkit.images import Array
 
 
-def cut_out(row: Row, type_: Type, is_scan: bool, rng: Random) -> tuple[Array, str]:
-    row = _decorated(row, type_, rng)
+def cut_out(row: Row, typography: Typography, is_scan: bool, rng: Random) -> tuple[Array, str]:
+    row = _decorated(row, typography, rng)
     box = row.box()
     if rng.random() < 0.5:  # other words of a longer line would reach further
         box[:2, 1] = min(box[0, 1], row.baseline - 0.76 * row.size)
@@ -30,22 +30,22 @@ def cut_out(row: Row, type_: Type, is_scan: bool, rng: Random) -> tuple[Array, s
     return geometry.straighten(image, box), row.text
 
 
-def _decorated(row: Row, type_: Type, rng: Random) -> Row:
+def _decorated(row: Row, typography: Typography, rng: Random) -> Row:
     """Underlining, striking out, a table's rules, or a leader. None of them is read."""
     kind, thickness = rng.random(), max(1, round(row.size * rng.uniform(0.04, 0.08)))
-    if kind < 0.06 and len(row.words) > 1 and type_.font.can_draw("".join(row.words)):
+    if kind < 0.06 and len(row.words) > 1 and typography.font.can_draw("".join(row.words)):
         gaps = [rng.choice((0, rng.uniform(0.5, 2.5))) for _ in row.words[1:]]
-        row = set_row([(word, type_.font) for word in row.words], type_, gaps)
+        row = set_row([(word, typography.font) for word in row.words], typography, gaps)
         for end, start in zip(row.boxes[:-1, 2], row.boxes[1:, 0], strict=True):
             if start - end > row.size and kind < 0.03:
                 row.mask[:, (x := round((end + start) / 2)) : x + thickness] = 200
-    elif kind < 0.095 and type_.font.can_draw(dots := rng.choice("..._") * rng.randint(5, 12)):
-        if type_.font.can_draw("".join(row.words)):
+    elif kind < 0.095 and typography.font.can_draw(dots := rng.choice("..._") * rng.randint(5, 12)):
+        if typography.font.can_draw("".join(row.words)):
             at = rng.choice((0, len(row.words), rng.randint(0, len(row.words))))
             if dots[0] == "." and at in (0, len(row.words)):  # a crop may hold only its end
                 dots = dots[: rng.choice((1, 2, 12))]
-            words = [(word, type_.font) for word in (*row.words[:at], dots, *row.words[at:])]
-            row = replace(set_row(words, type_), words=row.words)
+            words = [(word, typography.font) for word in (*row.words[:at], dots, *row.words[at:])]
+            row = replace(set_row(words, typography), words=row.words)
     elif kind < 0.18:
         first, last = sorted(rng.choices(range(len(row.boxes)), k=2))
         left, right = round(row.boxes[first, 0]), round(row.boxes[last, 2])

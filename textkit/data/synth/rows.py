@@ -53,7 +53,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Type:
+class Typography:
     """How a paragraph is set. Lengths are in ems."""
 
     phrase: sentences.Phrase
@@ -68,7 +68,7 @@ class Type:
     wording: Callable[[int, Random], str] | None = None  # a whole line, in place of the phrases
 
 
-def random_type(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Type:
+def random_typography(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Typography:
     phrase = rng.choices(list(KINDS), [share for share, _ in KINDS.values()])[0]
     is_prose = phrase in (sentences.prose, sentences.heading)
     texts = texts.speaking(texts.any_language(rng, 0.66 if is_prose else 0.15))
@@ -81,34 +81,42 @@ def random_type(fonts: FontBook, texts: Texts, size: float, rng: Random) -> Type
         loose_marks, spacing = rng.uniform(0.05, 0.3), rng.uniform(1, 2.4)
         tracking, stretch = rng.uniform(-0.03, 0.02), rng.uniform(0.88, 1.08)
         spacing = max(spacing, 6 * loose_marks)
-        return Type(phrase, texts, font, size, tracking, stretch, spacing, loose_marks=loose_marks)
+        return Typography(
+            phrase, texts, font, size, tracking, stretch, spacing, loose_marks=loose_marks
+        )
     if size < 19 and rng.random() < 0.3 and (not font.path or font.path.suffix == ".ttf"):
-        return Type(phrase, texts, font, min(HINTED, key=lambda s: abs(s - size)), hinted=True)
+        return Typography(
+            phrase, texts, font, min(HINTED, key=lambda s: abs(s - size)), hinted=True
+        )
     tracking = rng.uniform(0.03, 0.16) if rng.random() < 0.08 else rng.uniform(-0.04, 0.025)
     stretch = rng.uniform(0.65, 1.3) if phrase is sentences.receipt else rng.uniform(0.92, 1.08)
     spacing = rng.uniform(1.2, 2.6) if rng.random() < 0.2 else rng.uniform(0.85, 1.15)
-    return Type(phrase, texts, font, size, tracking, stretch, spacing)
+    return Typography(phrase, texts, font, size, tracking, stretch, spacing)
 
 
-def random_row(type_: Type, fonts: FontBook, length: int, rng: Random) -> Row:
+def random_row(typography: Typography, fonts: FontBook, length: int, rng: Random) -> Row:
     """About `length` characters. A few words are in another face, as emphasis and code are."""
-    if type_.wording:
-        words = reordered(type_.wording(length, rng)).split()
-        return set_row([(word, type_.font) for word in words], type_)
-    words = sentences.line_of(type_.phrase, type_.texts, length, rng)
+    if typography.wording:
+        words = reordered(typography.wording(length, rng)).split()
+        return set_row([(word, typography.font) for word in words], typography)
+    words = sentences.line_of(typography.phrase, typography.texts, length, rng)
     mixed, chosen = rng.random() < 0.4, []
     for word in words:
-        font: Font | None = type_.font
+        font: Font | None = typography.font
         is_code = not word.strip(",.;:").isalpha()
-        if not type_.font.can_draw(word) or (mixed and rng.random() < (0.5 if is_code else 0.13)):
+        if not typography.font.can_draw(word) or (
+            mixed and rng.random() < (0.5 if is_code else 0.13)
+        ):
             font = fonts.choose(rng, word, "mono" if is_code or rng.random() < 0.3 else "text")
         chosen += [(word, font)] if font else []
-    return set_row(chosen or [("0", type_.font)], type_)
+    return set_row(chosen or [("0", typography.font)], typography)
 
 
-def set_row(words: Sequence[tuple[str, Font]], type_: Type, gaps: Sequence[float] = ()) -> Row:
+def set_row(
+    words: Sequence[tuple[str, Font]], typography: Typography, gaps: Sequence[float] = ()
+) -> Row:
     """`gaps` are ems to add after the first words."""
-    em = round(type_.size) if type_.hinted else EM
+    em = round(typography.size) if typography.hinted else EM
     pen, baseline, starts = SIDE * em, round(ASCENT * em), [0]
     placed: list[tuple[Array, int, int]] = []
     for index, (word, font) in enumerate(words):
@@ -116,11 +124,16 @@ def set_row(words: Sequence[tuple[str, Font]], type_: Type, gaps: Sequence[float
         is_fixed = font.glyph("i").advance == font.glyph("m").advance
         chars = joined if not is_fixed and font.can_draw(joined) else word
         for char, glyph in zip(chars, font.glyphs(chars, em), strict=False):
-            pen += type_.loose_marks * em * (char in ";:!?”" and len(placed) > starts[-1])
+            pen += typography.loose_marks * em * (char in ";:!?”" and len(placed) > starts[-1])
             placed.append((glyph.mask, round(pen) + glyph.left, baseline + glyph.top))
-            pen += glyph.advance + (type_.tracking + type_.loose_marks * (char in "“‘")) * em
+            pen += (
+                glyph.advance + (typography.tracking + typography.loose_marks * (char in "“‘")) * em
+            )
         starts.append(len(placed))
-        pen += type_.font.glyph(" ", em).advance * type_.spacing + 2 * max(type_.tracking, 0) * em
+        pen += (
+            typography.font.glyph(" ", em).advance * typography.spacing
+            + 2 * max(typography.tracking, 0) * em
+        )
         pen += gaps[index] * em if index < len(gaps) else 0
     mask: Array = np.zeros((baseline + round(DESCENT * em), round(pen + SIDE * em)), np.uint8)
     for glyph_mask, x, y in placed:
@@ -129,9 +142,9 @@ def set_row(words: Sequence[tuple[str, Font]], type_: Type, gaps: Sequence[float
     boxes = np.array(
         [(*inks[a:b, :2].min(0), *inks[a:b, 2:].max(0)) for a, b in pairwise(starts)], np.float32
     )
-    if not type_.hinted:
-        scale = np.array([type_.stretch, 1]) * type_.size / em
+    if not typography.hinted:
+        scale = np.array([typography.stretch, 1]) * typography.size / em
         size = np.maximum(np.rint(scale * mask.shape[::-1]), 1).astype(int)
         boxes *= np.tile(size / mask.shape[::-1], 2).astype(np.float32)
         mask = cv2.resize(mask, size.tolist(), interpolation=cv2.INTER_AREA)
-    return Row(mask, type_.size, [word for word, _ in words], boxes)
+    return Row(mask, typography.size, [word for word, _ in words], boxes)

@@ -14,7 +14,7 @@ from textkit.data import augment
 from textkit.data.samples import UNREADABLE, Annotation
 from textkit.data.synth import devices, pages, paint, plates, script_lines, unusual
 from textkit.data.synth.fonts import EM
-from textkit.data.synth.rows import random_type
+from textkit.data.synth.rows import random_typography
 from textkit.data.synth.typeset import (
     MARGIN,
     Ink,
@@ -95,16 +95,20 @@ class SceneMaker:
     def page(self, rng: Random, width: int, height: int) -> Labelled:
         script, fonts = self.words.script, self.words.fonts
         if script and rng.random() < script.share:
-            return pages.page(fonts, script.random_type, width, height, rng)
-        return pages.page(fonts, partial(random_type, fonts, self.words.texts), width, height, rng)
+            return pages.page(fonts, script.random_typography, width, height, rng)
+        return pages.page(
+            fonts, partial(random_typography, fonts, self.words.texts), width, height, rng
+        )
 
     def _backdrop(self, rng: Random, width: int, height: int) -> Array:
-        grounds = self.words.grounds
-        picture = (grounds.texture if rng.random() < 0.7 else grounds.surface)(rng, width, height)
+        backgrounds = self.words.backgrounds
+        picture = (backgrounds.texture if rng.random() < 0.7 else backgrounds.surface)(
+            rng, width, height
+        )
         for _ in range(rng.randint(0, 1 + width * height // 60000)):
             columns, rows = min(rng.randint(50, 220), width), min(rng.randint(20, 110), height)
             x, y = rng.randint(0, width - columns), rng.randint(0, height - rows)
-            picture[y : y + rows, x : x + columns] = grounds.clutter(rng, columns, rows)
+            picture[y : y + rows, x : x + columns] = backgrounds.clutter(rng, columns, rows)
         return picture
 
     def _special_sign(self, rng: Random) -> tuple[Array, list[Annotation]] | None:
@@ -170,16 +174,18 @@ class SceneMaker:
         """Paint a sign into a picture, in place."""
         frame = geometry.transform(geometry.rectangle(0, 0, *mask.shape[::-1]), view)
         (left, top), (right, bottom) = frame.min(0).astype(int), frame.max(0).astype(int) + 1
-        ground = picture[top:bottom, left:right]
-        size = ground.shape[1::-1]
+        background = picture[top:bottom, left:right]
+        size = background.shape[1::-1]
         local = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ view
         scale = (geometry.signed_area(frame) / mask.size) ** 0.5
         soft = cv2.GaussianBlur(mask, (0, 0), 0.35 / scale) if scale < 0.7 else mask
         letters = cv2.warpPerspective(soft, local, size)
-        if rng.random() < 0.6 or ground.std((0, 1)).mean() > 22:
+        if rng.random() < 0.6 or background.std((0, 1)).mean() > 22:
             board = cv2.warpPerspective(np.full_like(mask, 255), local, size)
-            ground[:] = paint.over(ground, self.words.grounds.surface(rng, *size), board)
-        ground[:] = paint.lettered(ground, letters, 0.8 * EM * scale, rng)
+            background[:] = paint.over(
+                background, self.words.backgrounds.surface(rng, *size), board
+            )
+        background[:] = paint.lettered(background, letters, 0.8 * EM * scale, rng)
 
 
 def _placement(
@@ -187,7 +193,9 @@ def _placement(
 ) -> Array | None:
     """The matrix that puts a sign wholly in the picture, or None if it would be too small."""
     cos, sin = math.cos(turn), math.sin(turn)
-    view = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) @ augment.viewpoint(frame, rng, 0.5)
+    view = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) @ augment.random_perspective(
+        frame, rng, 0.5
+    )
     seen = geometry.transform(frame, view)
     room = (np.array([width, height]) - 2) / np.ptp(seen, axis=0)
     scale = min(text_height / (0.8 * EM), *room)

@@ -34,9 +34,9 @@ def line(words: WordMaker, script: ScriptTexts, rng: Random) -> tuple[Array, str
     if kind < (0.45 if writing.square else 0.65):
         is_scan = rng.random() < 0.25 and words.degrades
         size = 14 * 3 ** rng.random() if is_scan else 10.5 * 3 ** (rng.random() ** 1.5)
-        type_ = script.random_type(size, rng)
+        typography = script.random_typography(size, rng)
         length = rng.randint(2, 14) if rng.random() < 0.3 else rng.randint(15, 32)
-        return cut_out(random_row(type_, script.fonts, length, rng), type_, is_scan, rng)
+        return cut_out(random_row(typography, script.fonts, length, rng), typography, is_scan, rng)
     if kind > 0.91 and writing.plates and (plate := _plate(script, rng)):
         return _on_a_car(words, plate[0], rng), plate[1]
     font = script.random_font(rng)
@@ -96,7 +96,8 @@ def _row(text: str, font: Font, script: ScriptTexts, rng: Random) -> Ink:
     ink = typeset(text, font, tracking, style=lettering.random_style(text, rng))
     lacking = max(0.8 * EM - geometry.size(ink.outline)[1], 0) / 2  # as for 一
     return replace(
-        ink, outline=ink.outline + np.float32([[0, -1], [0, -1], [0, 1], [0, 1]]) * lacking
+        ink,
+        outline=ink.outline + np.array([[0, -1], [0, -1], [0, 1], [0, 1]], np.float32) * lacking,
     )
 
 
@@ -113,7 +114,7 @@ def _column(text: str, font: Font, rng: Random) -> Ink:
 def _reweighted(ink: Ink, rng: Random) -> Ink:
     """But never so heavy that the strokes run together. Few fonts exist, so strokes bend too."""
     other = reweighted(ink, rng)
-    holes = (cv2.connectedComponents(np.uint8(own.mask < 128))[0] for own in (ink, other))
+    holes = (cv2.connectedComponents((own.mask < 128).view(np.uint8))[0] for own in (ink, other))
     ink = other if 0.8 * next(holes) <= next(holes) else ink
     if rng.random() < 0.75:
         return ink
@@ -121,8 +122,10 @@ def _reweighted(ink: Ink, rng: Random) -> Ink:
     shift = augment.smooth_noise(rng, columns, rows, rows // rng.randint(5, 12), 2) * rng.uniform(
         1, 2.2
     )
-    grid = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in (columns, rows))))
-    return replace(ink, mask=cv2.remap(ink.mask, grid + shift, None, cv2.INTER_LINEAR))
+    x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in (columns, rows)))
+    return replace(
+        ink, mask=cv2.remap(ink.mask, x + shift[..., 0], y + shift[..., 1], cv2.INTER_LINEAR)
+    )
 
 
 def _plate(script: ScriptTexts, rng: Random) -> tuple[Ink, str] | None:
@@ -137,19 +140,19 @@ def _on_a_car(words: WordMaker, ink: Ink, rng: Random) -> Array:
     """Seen askew, in an upright box that is brought to about the plate's own shape."""
     slope = rng.gauss(0, rng.choice((0.02, 0.09)))
     view = np.array([[1, rng.gauss(0, 0.12), 0], [slope, 1, 0], [0, 0, 1]])
-    view = view @ augment.viewpoint(ink.outline, rng, 0.3)
+    view = view @ augment.random_perspective(ink.outline, rng, 0.3)
     box = geometry.bounding_box(geometry.transform(ink.outline, view))
     box = geometry.padded(box, *(rng.uniform(-0.1, 0.08) for _ in range(4)))
-    matrix, (width, height) = augment.framing(view, box, 40)
+    matrix, (width, height) = augment.crop_matrix(view, box, 40)
     size = round(height * rng.uniform(2.8, 4.3)), height
     matrix = np.diag([size[0] / width, 1, 1]) @ matrix
     board = np.zeros_like(ink.mask)
     cv2.fillPoly(board, [geometry.padded(ink.outline, *[0.05] * 4).astype(np.int32)], 255)
-    ground, letters = (
-        np.float32(c) + [rng.gauss(0, 18) for _ in "rgb"] for c in rng.choice(_PLATES)
+    background, letters = (
+        np.array(c) + [rng.gauss(0, 18) for _ in "rgb"] for c in rng.choice(_PLATES)
     )
-    picture = words.grounds.texture(rng, *size)
-    for colour, mask in ((ground, board), (letters, cv2.blur(ink.mask, (2, 2)))):
+    picture = words.backgrounds.texture(rng, *size)
+    for colour, mask in ((background, board), (letters, cv2.blur(ink.mask, (2, 2)))):
         picture = paint.over(picture, colour, cv2.warpPerspective(mask, matrix, size))
     image = augment.lit(picture * rng.uniform(0.25, 1.3) + rng.uniform(0, 50), rng)
     image = camera.photographed(image, rng.uniform(17, 34), rng.uniform(0.3, 0.85), rng)

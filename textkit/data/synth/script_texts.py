@@ -11,7 +11,7 @@ from textkit.charset import LATIN, SYMBOLS
 from textkit.data.synth import sentences
 from textkit.data.synth.fonts import Font, FontBook
 from textkit.data.synth.patterns import expand
-from textkit.data.synth.rows import HINTED, Type
+from textkit.data.synth.rows import HINTED, Typography
 from textkit.data.synth.texts import Texts, code, number
 from textkit.errors import OptionError
 from textkit.scripts import Script, Writing
@@ -67,14 +67,16 @@ class ScriptTexts:
             else font
         )
 
-    def random_type(self, size: float, rng: Random) -> Type:
+    def random_typography(self, size: float, rng: Random) -> Typography:
         font = self.random_font(rng, "text")
         size = max(size, rng.uniform(11.5, 13))
-        type_ = partial(Type, sentences.prose, self._latin, font, wording=partial(self.line, font))
+        typography = partial(
+            Typography, sentences.prose, self._latin, font, wording=partial(self.line, font)
+        )
         if size < 19 and rng.random() < 0.25:
-            return type_(min(HINTED[1:], key=lambda own: abs(own - size)), hinted=True)
+            return typography(min(HINTED[1:], key=lambda own: abs(own - size)), hinted=True)
         tracking = rng.uniform(0.05, 0.3) if rng.random() < 0.12 else rng.uniform(-0.02, 0.03)
-        return type_(size, tracking * self.writing.square, rng.uniform(0.92, 1.08))
+        return typography(size, tracking * self.writing.square, rng.uniform(0.92, 1.08))
 
     def line(self, font: Font, length: int, rng: Random) -> str:
         """Running text that is about as long as so many Latin letters."""

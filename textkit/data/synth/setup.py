@@ -14,8 +14,8 @@ from textkit.charset import fold
 from textkit.data.formats.files import read_text
 from textkit.data.mixing import DataConfig, listed
 from textkit.data.samples import LabelSet, Photo
+from textkit.data.synth.backgrounds import Backgrounds
 from textkit.data.synth.fonts import FontBook, Split
-from textkit.data.synth.grounds import Grounds
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.script_texts import ScriptTexts, characters_of
 from textkit.data.synth.texts import Texts
@@ -25,7 +25,7 @@ from textkit.errors import LabelError
 from textkit.images import Array
 from textkit.scripts import Script, Writing
 
-_GROUND_PHOTOS = 500
+_BACKGROUND_PHOTOS = 500
 
 
 def own_words(config: DataConfig) -> list[str]:
@@ -79,16 +79,16 @@ def word_maker(
         words = [word for word in words if _is_held_out(word) == (split == "val")] or words
     if config.backgrounds:
         sets = [labels for labels, _ in config.open(config.backgrounds)]
-    grounds = Grounds(_empty_patches([photo for labels in sets for photo in labels.photos]))
+    backgrounds = Backgrounds(_empty_patches([photo for labels in sets for photo in labels.photos]))
     fonts = FontBook(map(str, listed(config.fonts)), split)
     if not (found := script_of(config)):
-        return WordMaker(fonts, Texts(characters, words), grounds, max_length, config.augment)
+        return WordMaker(fonts, Texts(characters, words), backgrounds, max_length, config.augment)
     corpus = [read_text(Path(path)).split("\n") for path in listed(config.corpus)]
     if split != "all":
         corpus = [lines[::20] if split == "val" else _without_every(20, lines) for lines in corpus]
     share = 1 if split == "val" else config.script_share
     script = ScriptTexts(*found, own_characters(config), words, corpus, fonts, share)
-    return WordMaker(fonts, Texts(characters), grounds, max_length, config.augment, script)
+    return WordMaker(fonts, Texts(characters), backgrounds, max_length, config.augment, script)
 
 
 def _without_every(step: int, lines: list[str]) -> list[str]:
@@ -102,7 +102,7 @@ def _is_held_out(word: str) -> bool:
 def _empty_patches(photos: list[Photo]) -> list[Array]:
     """Parts of labelled photos that no word touches."""
     rng, patches = Random(0), []
-    for photo in rng.sample(photos, min(len(photos), _GROUND_PHOTOS)):
+    for photo in rng.sample(photos, min(len(photos), _BACKGROUND_PHOTOS)):
         image = photo.picture.load()
         boxes = np.array([[*w.polygon.min(0), *w.polygon.max(0)] for w in photo.words])
         boxes = boxes.reshape(-1, 4)

@@ -11,8 +11,8 @@ from textkit import geometry
 from textkit.data import augment
 from textkit.data.pairs import Pair, made_pair
 from textkit.data.synth import lettering, paint
+from textkit.data.synth.backgrounds import Backgrounds
 from textkit.data.synth.fonts import EM, Font, FontBook
-from textkit.data.synth.grounds import Grounds
 from textkit.data.synth.script_texts import ScriptTexts
 from textkit.data.synth.texts import Texts
 from textkit.data.synth.typeset import (
@@ -32,7 +32,7 @@ from textkit.images import Array
 class WordMaker:
     fonts: FontBook
     texts: Texts = field(default_factory=Texts)
-    grounds: Grounds = field(default_factory=Grounds)
+    backgrounds: Backgrounds = field(default_factory=Backgrounds)
     max_length: int = 25
     degrades: bool = True
     script: ScriptTexts | None = None  # a further script, for the makers of lines and scenes
@@ -70,13 +70,16 @@ class WordMaker:
         if rng.random() < 0.4:
             self.add_surroundings(ink, font, tracking, rng)
         ink = reweighted(ink, rng) if rng.random() < 0.5 else ink
-        view = augment.viewpoint(ink.outline, rng, 0.6)
+        view = augment.random_perspective(ink.outline, rng, 0.6)
         outline = geometry.transform(ink.outline, view)
-        box = augment.loose_box(outline, 0.7 * max(geometry.size(outline)[1], EM / 2), rng)
-        matrix, size = augment.framing(view, box, 40)
-        mask, ground = cv2.warpPerspective(ink.mask, matrix, size), self.grounds.surface(rng, *size)
-        base = np.array(cv2.mean(ground, mask)[:3], np.float32)
-        picture = paint.over(ground, paint.contrasting(rng, base, 60), mask)
+        box = augment.jittered_box(outline, 0.7 * max(geometry.size(outline)[1], EM / 2), rng)
+        matrix, size = augment.crop_matrix(view, box, 40)
+        mask, background = (
+            cv2.warpPerspective(ink.mask, matrix, size),
+            self.backgrounds.surface(rng, *size),
+        )
+        base = np.array(cv2.mean(background, mask)[:3], np.float32)
+        picture = paint.over(background, paint.contrasting(rng, base, 60), mask)
         return augment.to_bytes(augment.lit(picture, rng) if rng.random() < 0.2 else picture), text
 
     def sharp(self, rng: Random) -> tuple[Array, str, float]:
@@ -98,19 +101,19 @@ class WordMaker:
 
     def painted(self, ink: Ink, rng: Random, rows: int = 1, tilt: float = 1) -> tuple[Array, float]:
         """Lettering on a sign, cut out; and the height in pixels of its rows."""
-        view = augment.viewpoint(ink.outline, rng, tilt)
+        view = augment.random_perspective(ink.outline, rng, tilt)
         outline = geometry.transform(ink.outline, view)
         height = geometry.size(outline)[1] / rows
-        box = augment.loose_box(outline, max(height, EM / 2), rng)
+        box = augment.jittered_box(outline, max(height, EM / 2), rng)
         span = float(box[2, 1] - box[0, 1])
-        matrix, size = augment.framing(view, box, 40 if span < 1.6 * height else 48)
+        matrix, size = augment.crop_matrix(view, box, 40 if span < 1.6 * height else 48)
         mask = ink.mask if span < 1.4 * size[1] else cv2.blur(ink.mask, (2, 2))
         mask = cv2.warpPerspective(mask, matrix, size)
         height *= size[1] / span
         mask = augment.wobbled(mask, height, rng) if rng.random() < 0.2 else mask
         mask = lettering.worn(mask, rng) if rng.random() < 0.04 else mask
-        ground = self.grounds.wall if rng.random() < 0.22 else self.grounds.surface
-        picture = paint.lettered(ground(rng, *size), mask, height, rng)
+        background = self.backgrounds.wall if rng.random() < 0.22 else self.backgrounds.surface
+        picture = paint.lettered(background(rng, *size), mask, height, rng)
         if rng.random() < 0.4:
             picture = augment.lit(picture, rng)
         return augment.to_bytes(picture), height
@@ -126,15 +129,15 @@ class WordMaker:
         line = geometry.rectangle(
             left, min(top, bottom - rng.uniform(0.4, 0.8) * EM), right, bottom
         )
-        (left, top), _, (right, bottom), _ = augment.loose_box(line, 0.8 * EM, rng).astype(int)
+        (left, top), _, (right, bottom), _ = augment.jittered_box(line, 0.8 * EM, rng).astype(int)
         mask = ink.mask[max(top, 0) : bottom + 1, max(left, 0) : right + 1]
         scale = 11 * 3 ** rng.random() / EM
         mask = geometry.resize(mask, *(max(2, round(side * scale)) for side in mask.shape[::-1]))
         if rng.random() < 0.5:  # screens and printers make strokes darker or lighter
             mask = augment.to_bytes(255 * (mask / 255) ** rng.uniform(0.6, 1.4))
         paper = paint.colour(rng)
-        ground = paint.filled(paper, *mask.shape[::-1])
-        image = augment.to_bytes(paint.over(ground, paint.contrasting(rng, paper, 90), mask))
+        background = paint.filled(paper, *mask.shape[::-1])
+        image = augment.to_bytes(paint.over(background, paint.contrasting(rng, paper, 90), mask))
         return augment.noisy(image, rng) if rng.random() < 0.3 else image, text.replace("\n", " ")
 
     def phrase(self, rng: Random, prose: bool = False) -> tuple[str, Font]:
@@ -179,12 +182,12 @@ class WordMaker:
         other = typeset(text, font, tracking).mask[MARGIN:-MARGIN, MARGIN:-MARGIN]
         gap, space = rng.randint(4, 16), rng.randint(13, 24) + 2 * max(round(tracking), 0)
         x = rng.randint(left - 30, max(left, right - other.shape[1]))
-        places = [(x, top - gap - len(other)), (x, bottom + gap)]
-        places += [(left - space - other.shape[1], top), (right + space, top)]
-        for place in rng.sample(places, rng.randint(1, 3)):
+        positions = [(x, top - gap - len(other)), (x, bottom + gap)]
+        positions += [(left - space - other.shape[1], top), (right + space, top)]
+        for place in rng.sample(positions, rng.randint(1, 3)):
             stamp(ink.mask, other, *place)
 
     def _no_text(self, rng: Random) -> Array:
-        make = self.grounds.clutter if rng.random() < 0.35 else self.grounds.texture
+        make = self.backgrounds.clutter if rng.random() < 0.35 else self.backgrounds.texture
         picture = augment.to_bytes(make(rng, rng.randint(30, 180), 40))
         return augment.degraded(picture, 32, rng)

@@ -7,7 +7,7 @@ from textkit import geometry
 from textkit.data.label_lines import icdar_line, paddleocr_line
 from textkit.errors import OptionError
 from textkit.images import orientation
-from textkit.outputs.places import Places
+from textkit.outputs.paths import OutputPaths
 from textkit.outputs.result import Result
 from textkit.outputs.writer import Writer
 from textkit.registry import register
@@ -21,16 +21,16 @@ class Icdar(Writer):
     suffix = ".txt"
     has_journal = False  # the competitions' scripts take a folder with nothing else in it
 
-    def __init__(self, folder: Path | None, places: Places) -> None:
-        super().__init__(folder, places)
-        if not folder and len(places.sources) > 1:
+    def __init__(self, folder: Path | None, paths: OutputPaths) -> None:
+        super().__init__(folder, paths)
+        if not folder and len(paths.sources) > 1:
             raise OptionError("--format icdar writes files; add --output DIR")
 
     def text(self, result: Result) -> str:
         return icdar(result)
 
     def target(self, folder: Path, source: str, page: int | None) -> Path:
-        return self.places.icdar_target(folder, source, page)
+        return self.paths.icdar_target(folder, source, page)
 
 
 @register("output", "paddleocr")
@@ -46,7 +46,7 @@ class PaddleOcr(Writer):
 
     def shared_files(self, folder: Path) -> list[Path]:
         # PPOCRLabel empties `Label.txt` of all that it has not confirmed, and shows `Cache.cach`.
-        parents = (Path(path).parent.resolve() for path in self.places.absolute)
+        parents = (Path(path).parent.resolve() for path in self.paths.absolute)
         return [folder / self.file, *[folder / "Cache.cach"] * (folder.resolve() in parents)]
 
 

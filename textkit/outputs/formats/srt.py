@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from textkit.errors import OptionError
-from textkit.outputs.places import Places
+from textkit.outputs.paths import OutputPaths
 from textkit.outputs.result import Result
 from textkit.outputs.writer import Writer
 from textkit.registry import register
@@ -21,9 +21,9 @@ class Subtitles(Writer):
 
     suffix, takes_pages, takes_video = ".srt", False, True
 
-    def __init__(self, folder: Path | None, places: Places) -> None:
-        super().__init__(folder, places)
-        if not folder and len(places.sources) > 1:
+    def __init__(self, folder: Path | None, paths: OutputPaths) -> None:
+        super().__init__(folder, paths)
+        if not folder and len(paths.sources) > 1:
             raise OptionError("--format srt writes a file for each video; add --output DIR")
         self._cues: dict[tuple[float, float], list[str]] = defaultdict(list)
 

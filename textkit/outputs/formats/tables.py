@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import IO, Any
 
 from textkit.outputs.html import xml_safe
-from textkit.outputs.places import Places
+from textkit.outputs.paths import OutputPaths
 from textkit.outputs.result import Result
 from textkit.outputs.writer import Writer
 from textkit.registry import register
@@ -25,8 +25,8 @@ SHEET_ROWS = 2**20 - 1  # all that Excel holds, under the header
 class Csv(Writer):
     file, takes_video = "results.csv", True
 
-    def __init__(self, folder: Path | None, places: Places) -> None:
-        super().__init__(folder, places)
+    def __init__(self, folder: Path | None, paths: OutputPaths) -> None:
+        super().__init__(folder, paths)
         # Without the mark, Excel takes a file's accents for another encoding.
         self.head = ("\ufeff" if folder else "") + to_csv([HEADER])
 

@@ -16,7 +16,7 @@ class Text(Writer):
             lines = f"{track.start:.3f}\t{track.end:.3f}\t{box}\t{track.text}\n"
         else:
             lines = f"{result.scene.text}\n" if result.scene and result.scene.lines else ""
-        if self.folder or result.error or len(self.places.sources) < 2:
+        if self.folder or result.error or len(self.paths.sources) < 2:
             return lines
         page = f", page {result.page}" if result.page else ""
         before, self._heading = self._heading, f"==> {result.source}{page} <==\n"

@@ -75,9 +75,9 @@ def _is_typed(word: Word, centres: Array, sizes: Array) -> bool:
     if not len(centres):
         return False
     axes = geometry.axes(geometry.direction(ribbon := geometry.as_ribbon(word.polygon)))
-    own, places, height = ribbon @ axes, centres @ axes, geometry.size(ribbon)[1]
+    own, paths, height = ribbon @ axes, centres @ axes, geometry.size(ribbon)[1]
     slack = 0.25 * height
-    within = ((places > own.min(0) - slack) & (places < own.max(0) + slack)).all(1)
+    within = ((paths > own.min(0) - slack) & (paths < own.max(0) + slack)).all(1)
     return bool(3 * (within & (sizes < 4 * height)).sum() >= len(word.text))
 
 

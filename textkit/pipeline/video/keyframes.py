@@ -60,15 +60,15 @@ class KeyFrame:
 
 
 def key_frames(frames: Iterable[Frame], skip_unchanged: bool = True) -> Iterator[KeyFrame]:
-    reference, looks = np.empty(0, np.uint8), 0
+    reference, observations = np.empty(0, np.uint8), 0
     for key in _sharpest(frames):
         small = key.grey.small[0]
         is_comparable = skip_unchanged and reference.shape == small.shape
         change = cv2.norm(small, reference, cv2.NORM_INF) if is_comparable else 255
-        if change <= _SAME or (change <= _NOISE and looks >= _NOISY_LOOKS):
+        if change <= _SAME or (change <= _NOISE and observations >= _NOISY_LOOKS):
             yield replace(key, is_unchanged=True)
         else:
-            reference, looks = small, 1 + looks * (change <= _NOISE)
+            reference, observations = small, 1 + observations * (change <= _NOISE)
             yield key
 
 

@@ -102,7 +102,9 @@ def _track(
     start = min(word.start if word.reported_until is None else word.came_back for word in clear)
     clarity = Counter[float]()
     for word in words:
-        clarity.update({t: 1 + sure for t, sure in word.clarity.items() if start <= t < end})
+        clarity.update(
+            {t: 1 + confidence for t, confidence in word.clarity.items() if start <= t < end}
+        )
     time = max(clarity, key=clarity.__getitem__, default=start)
     outlines = _outlines(words, time)
     forward = geometry.heading([geometry.as_ribbon(outline) for outline in outlines.values()])
@@ -125,15 +127,17 @@ def _track(
 
 
 def _candidate(word: WordTrack, polygon: Array) -> Candidate:
-    recognizer, upscaled = word.looks[0].recognizer, word.looks[0].upscaled
+    recognizer, upscaled = word.observations[0].recognizer, word.observations[0].upscaled
     prediction = replace(word.prediction, text=recognizer.decoder.text(word.prediction))
     return Candidate(recognizer, polygon, _NO_CROP, prediction, word.reading, upscaled=upscaled)
 
 
 def _outlines(words: list[WordTrack], time: float) -> dict[WordTrack, Array]:
     """Each word's in one frame. One that was not seen there is put beside its neighbour."""
-    outlines = {w: place for w in words if (place := _place(w, list(w.places), time)) is not None}
-    own = {word: word.places[max(word.clarity, key=word.clarity.__getitem__)] for word in words}
+    outlines = {
+        w: place for w in words if (place := _place(w, list(w.positions), time)) is not None
+    }
+    own = {word: word.positions[max(word.clarity, key=word.clarity.__getitem__)] for word in words}
     centres = {word: outline.mean(0) for word, outline in outlines.items()}
     for word in (queue := list(centres)):
         for other, link in word.links.items():
@@ -147,14 +151,14 @@ def _outlines(words: list[WordTrack], time: float) -> dict[WordTrack, Array]:
 def _place(word: WordTrack, times: list[float], time: float) -> Array | None:
     """An outline is noted only when a word is read or has moved."""
     index = bisect_right(times, time)
-    return word.places[times[index - 1]] if index and time < word.end else None
+    return word.positions[times[index - 1]] if index and time < word.end else None
 
 
 def _polygons(words: list[WordTrack], start: float, end: float) -> dict[float, Array]:
-    times = {word: list(word.places) for word in words}
+    times = {word: list(word.positions) for word in words}
     polygons = {}
     for time in sorted({time for own in times.values() for time in own if start <= time < end}):
-        places = (_place(word, times[word], time) for word in words)
-        if ribbons := [geometry.as_ribbon(place) for place in places if place is not None]:
+        positions = (_place(word, times[word], time) for word in words)
+        if ribbons := [geometry.as_ribbon(place) for place in positions if place is not None]:
             polygons[time] = geometry.joined(ribbons).astype(float).round(1)
     return polygons

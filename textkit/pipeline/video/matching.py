@@ -110,5 +110,5 @@ def _has_changed(track: WordTrack, word: FoundWord, before: GreyFrame) -> bool:
         return True
     if old in new and not is_part:  # 4.99 becomes 14.99, and none of its own pixels change
         difference = max(difference, word.template.difference(before, word.quad - track.shift))
-    confidence = min(track.reading.confidence, track.looks[0].confidence, reading.confidence)
+    confidence = min(track.reading.confidence, track.observations[0].confidence, reading.confidence)
     return any(confidence > sure and difference > least for sure, least in _CHANGES)

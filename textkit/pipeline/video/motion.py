@@ -100,13 +100,13 @@ def last_showing(
     """
     latest = list(templates)
     limits = [min(difference / 2, 0.8) for difference in absent]
-    last, places = [frames[0] for _ in quads], dict(enumerate(quads))
+    last, positions = [frames[0] for _ in quads], dict(enumerate(quads))
     for before, frame in pairwise(frames):
-        found = locate([before, frame], list(places.values()), [latest[i] for i in places])
-        places = {
-            i: at.quad for i, at in zip(places, found, strict=True) if at.difference < limits[i]
+        found = locate([before, frame], list(positions.values()), [latest[i] for i in positions])
+        positions = {
+            i: at.quad for i, at in zip(positions, found, strict=True) if at.difference < limits[i]
         }
-        for index, quad in places.items():
+        for index, quad in positions.items():
             last[index], latest[index] = frame, Template.of(frame, quad)
     return last
 

@@ -45,7 +45,7 @@ class VideoReader:
 
     def tracks(self, clip: Clip, threads: int, progress: Progress | None) -> Iterator[Track]:
         """What was seen before a clip proves damaged is given before the error."""
-        combine = fusion.fused if self.video_steps.fuse else fusion.surest
+        combine = fusion.fused if self.video_steps.fuse else fusion.most_confident
         tracker, damage = Tracker(combine), []
 
         def frames() -> Iterator[Frame]:

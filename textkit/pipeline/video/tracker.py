@@ -9,7 +9,7 @@ from textkit import polygons
 from textkit.pipeline.assembly import MIN_CONFIDENCE
 from textkit.pipeline.candidate import Candidate, ReadLine
 from textkit.pipeline.linking import TextLine
-from textkit.pipeline.video.fusion import Look
+from textkit.pipeline.video.fusion import Observation
 from textkit.pipeline.video.keyframes import GreyFrame, KeyFrame
 from textkit.pipeline.video.matching import FoundWord, comparable, match
 from textkit.pipeline.video.motion import SHOWING, last_showing, locate
@@ -19,7 +19,9 @@ _PATIENCE, _PATIENCE_IF_HIDDEN = 1.0, 3.0  # seconds for which a lost word may c
 _SETTLED_READS, _SETTLED_CONFIDENCE = 3, 0.9
 _SAME_WORD, _SAME_NUMBER = 0.25, 0.1  # differences within which it is taken to be unchanged
 _RECHECK = 1.0  # seconds after which a settled word is read again, if any pixel of it has changed
-_SURE = 0.8  # the confidence from which one reading needs no second, nor the line round it
+_HIGH_CONFIDENCE = (
+    0.8  # the confidence from which one reading needs no second, nor the line round it
+)
 _SHORT_STEP = 0.1  # seconds: key frames that are closer cannot show that a word stands still
 
 
@@ -88,10 +90,12 @@ class Tracker:
     def _is_settled(self, word: WordTrack) -> bool:
         if word.difference == 0:  # reading the same pixels again would tell nothing new
             return True
-        is_sure = word.reads >= _SETTLED_READS and word.reading.confidence >= _SETTLED_CONFIDENCE
+        is_confident = (
+            word.reads >= _SETTLED_READS and word.reading.confidence >= _SETTLED_CONFIDENCE
+        )
         is_recent = self._frames[-1].start < word.read_at + _RECHECK
         limit = _SAME_NUMBER if any(map(str.isdigit, word.reading.text)) else _SAME_WORD
-        return is_sure and is_recent and word.difference <= limit
+        return is_confident and is_recent and word.difference <= limit
 
     def _take(self, lines: Sequence[ReadLine]) -> set[WordTrack]:
         """Give each word that was read to its track, or to a new one."""
@@ -119,10 +123,12 @@ class Tracker:
     def _add(self, word: FoundWord, track: WordTrack) -> None:
         time, seen = self._frames[-1].start, word.candidate
         if not track.is_whole and not word.is_at_edge:
-            track.is_whole, track.looks, track.clarity = True, [], {}
-        look = Look(seen.prediction, seen.reading.confidence, seen.upscaled, seen.recognizer)
-        track.add(look, time, self._combine)
-        track.places[time], track.quad, track.difference = seen.polygon, word.quad, 0
+            track.is_whole, track.observations, track.clarity = True, [], {}
+        observation = Observation(
+            seen.prediction, seen.reading.confidence, seen.upscaled, seen.recognizer
+        )
+        track.add(observation, time, self._combine)
+        track.positions[time], track.quad, track.difference = seen.polygon, word.quad, 0
         # A change that is too blurred to be sure of now must still show in the next key frame.
         if not track.is_solid or comparable(seen.reading.text) == comparable(track.reading.text):
             track.template = word.template
@@ -163,8 +169,8 @@ class Tracker:
                 word.is_lost = True
                 word.has_left |= not word.is_still and frame.is_at_edge(word.quad, 0.5)
                 gone += [word] if word.is_solid else []
-            if frame.start not in word.places and word.shift.any():
-                word.places[frame.start] = word.quad
+            if frame.start not in word.positions and word.shift.any():
+                word.positions[frame.start] = word.quad
         quads, templates = [word.last_quad for word in gone], [word.template for word in gone]
         ends = last_showing(self._frames[:-1], quads, templates, [w.difference for w in gone])
         for word, last in zip(gone, ends, strict=True):
@@ -188,28 +194,28 @@ class Tracker:
         for word in self._words:
             patience = _PATIENCE_IF_HIDDEN if word in hidden else _PATIENCE
             word.is_over |= word.is_lost and self._frames[-1].end > word.end + patience
-            is_sure = not word.replaces or _is_sure_change(word)
-            if word.is_lost and not is_sure and not all(old.is_lost for old in word.replaces):
+            is_confident = not word.replaces or _is_confident_change(word)
+            if word.is_lost and not is_confident and not all(old.is_lost for old in word.replaces):
                 word.discard()  # the old text is back
             for old in word.replaces:
                 if old.is_lost and not word.is_lost:
                     old.end = min(old.end, max(word.start, old.start))
-                    old.is_over |= is_sure
-            word.replaces = [old for old in word.replaces if not old.is_over and not is_sure]
+                    old.is_over |= is_confident
+            word.replaces = [old for old in word.replaces if not old.is_over and not is_confident]
 
 
 def _legible(line: ReadLine) -> list[Candidate]:
     """A doubtful word in a line of another script is most likely of it too."""
-    least = _SURE if any(word.is_foreign for word in line.words) else 0
+    least = _HIGH_CONFIDENCE if any(word.is_foreign for word in line.words) else 0
     return [word for word in line.words if word.reading.text and word.reading.confidence >= least]
 
 
-def _is_sure_change(word: WordTrack) -> bool:
+def _is_confident_change(word: WordTrack) -> bool:
     """A piece of the old word is most likely all that a passer-by leaves to be seen."""
     if any(_is_piece(word, old) for old in word.replaces):
         return False
     is_gone = all(old.difference >= SHOWING for old in word.replaces)
-    return word.found > 1 or (is_gone and word.reading.confidence >= _SURE)
+    return word.found > 1 or (is_gone and word.reading.confidence >= _HIGH_CONFIDENCE)
 
 
 def _is_piece(word: WordTrack, whole: WordTrack) -> bool:

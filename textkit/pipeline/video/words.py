@@ -7,16 +7,18 @@ import numpy as np
 
 from textkit import geometry
 from textkit.images import Array
-from textkit.pipeline.video.fusion import Look
+from textkit.pipeline.video.fusion import Observation
 from textkit.pipeline.video.motion import Template
 from textkit.recognition.decode import Decoder, Prediction
 from textkit.results import Reading
 
-Combine = Callable[[Sequence[Look], Decoder], Prediction]
+Combine = Callable[[Sequence[Observation], Decoder], Prediction]
 
-_MOST_LOOKS = 12  # the surest are kept
+_MAX_OBSERVATIONS = 12  # the surest are kept
 _SUPPORT = 0.35  # the share of the key frames that show it in which a word must be found
-_SOLID = 0.45  # higher than a picture's limit, as junk has many frames in which to read well once
+_MIN_TRACK_CONFIDENCE = (
+    0.45  # higher than a picture's limit, as junk has many frames in which to read well once
+)
 
 
 @dataclass(eq=False)
@@ -34,10 +36,10 @@ class WordTrack:
     template: Template  # from the frame where it was last read
     start: float
     end: float
-    looks: list[Look] = field(default_factory=list)
+    observations: list[Observation] = field(default_factory=list)
     prediction: Prediction = field(init=False)  # of all its looks together
     reading: Reading = field(init=False)
-    places: dict[float, Array] = field(default_factory=dict)  # its outlines, by the frame's time
+    positions: dict[float, Array] = field(default_factory=dict)  # its outlines, by the frame's time
     clarity: dict[float, float] = field(
         default_factory=dict
     )  # its best looks' confidences, likewise
@@ -57,12 +59,18 @@ class WordTrack:
     is_over: bool = False
     reported_until: float | None = None  # the end of an earlier line that it was a part of
 
-    def add(self, look: Look, time: float, combine: Combine) -> None:
-        self.looks = sorted([*self.looks, look], key=lambda own: -own.confidence)[:_MOST_LOOKS]
-        ranked = sorted([*self.clarity.items(), (time, look.confidence)], key=lambda item: -item[1])
-        self.clarity = dict(ranked[:_MOST_LOOKS])
-        by = self.looks[0].recognizer  # another's classes are not the same
-        self.prediction = combine([own for own in self.looks if own.recognizer is by], by.decoder)
+    def add(self, observation: Observation, time: float, combine: Combine) -> None:
+        self.observations = sorted(
+            [*self.observations, observation], key=lambda own: -own.confidence
+        )[:_MAX_OBSERVATIONS]
+        ranked = sorted(
+            [*self.clarity.items(), (time, observation.confidence)], key=lambda item: -item[1]
+        )
+        self.clarity = dict(ranked[:_MAX_OBSERVATIONS])
+        by = self.observations[0].recognizer  # another's classes are not the same
+        self.prediction = combine(
+            [own for own in self.observations if own.recognizer is by], by.decoder
+        )
         self.reading = by.decoder.best(self.prediction)
         self.read_at, self.reads = time, self.reads + 1
 
@@ -93,7 +101,7 @@ class WordTrack:
 
     @property
     def has_travelled(self) -> bool:
-        first = next(iter(self.places.values()))
+        first = next(iter(self.positions.values()))
         return bool(np.abs(self.quad.mean(0) - first.mean(0)).max() > 1.5 * self.height)
 
     @property
@@ -105,4 +113,4 @@ class WordTrack:
 
     @property
     def is_solid(self) -> bool:
-        return self.is_supported and self.reading.confidence >= _SOLID
+        return self.is_supported and self.reading.confidence >= _MIN_TRACK_CONFIDENCE

@@ -15,7 +15,7 @@ from textkit.sources.opening import suffixes
 STDIN = "-"
 
 
-class Places:
+class OutputPaths:
     """Outputs mirror the inputs' folders and keep their whole names: a/1.jpg gives a/1.jpg.txt."""
 
     def __init__(

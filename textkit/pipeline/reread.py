@@ -5,38 +5,38 @@ from dataclasses import replace
 
 from textkit import geometry
 from textkit.images import Array
-from textkit.pipeline.candidate import Candidate, ReadLine, is_surer
+from textkit.pipeline.candidate import Candidate, ReadLine, is_more_confident
 from textkit.pipeline.lines import read_lines
 from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
 
-_SURE = 0.75
+_HIGH_CONFIDENCE = 0.75
 _MARGIN, _RESPLIT = 0.0, 0.35  # by how much the second reading must be surer; and to move spaces
 
 
-def with_words_alone(
-    recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]
-) -> list[ReadLine]:
+def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]) -> list[ReadLine]:
     """Alone, a word gets VSNet's two branches, and an outline that follows its own curve."""
     groups = [_groups(line.words) for line in lines]
-    doubtful = [
+    low_confidence = [
         (number, index, _regions(group, line.line))
         for number, line in enumerate(lines)
         for index, group in enumerate(groups[number])
         if not line.line.is_word
         and line.recognizer is recognizer
         and recognizer.spec.script.separator  # or the detector's words are arbitrary pieces
-        and any(w.reading.confidence < _SURE for w in group)
+        and any(w.reading.confidence < _HIGH_CONFIDENCE for w in group)
         and not any(word.is_foreign for word in group)
     ]
-    wanted = [(region, lines[number].text) for number, _, own in doubtful for region in own]
+    wanted = [(region, lines[number].text) for number, _, own in low_confidence for region in own]
     alone = [TextLine.of(region) for region, _ in wanted]
     again = iter(read_lines(recognizer, image, alone, [context for _, context in wanted]))
-    for number, index, regions in doubtful:
+    for number, index, regions in low_confidence:
         second = [word for _ in regions for word in next(again).words]
         first = groups[number][index]
-        if second and is_surer(second, first, _MARGIN if len(second) == len(first) else _RESPLIT):
+        if second and is_more_confident(
+            second, first, _MARGIN if len(second) == len(first) else _RESPLIT
+        ):
             groups[number][index] = second
     return [
         replace(line, words=[word for group in own for word in group])

@@ -11,7 +11,7 @@ from textkit.data.synth.paint import colour, contrasting, filled, over
 from textkit.images import Array
 
 
-class Grounds:
+class Backgrounds:
     """Backgrounds made from text-free patches of photos, or from nothing if there are none."""
 
     def __init__(self, patches: Sequence[Array] = ()) -> None:
@@ -43,21 +43,23 @@ class Grounds:
 
     def wall(self, rng: Random, width: int, height: int) -> Array:
         """A harder ground than `surface`: bricks, slats or panels, or a busier part of a photo."""
-        ground = self.surface(rng, width, height)
+        background = self.surface(rng, width, height)
         if rng.random() < 0.4:
             share = rng.uniform(0.3, 0.8)
             texture = self.texture(rng, width, height).astype(np.float32, copy=False)
-            return cv2.addWeighted(texture, share, ground, 1 - share, 0)
+            return cv2.addWeighted(texture, share, background, 1 - share, 0)
         mask = np.zeros((height, width), np.uint8)
         rng.choice((_bricks, _bricks, _fence, _shapes, _band, _band))(mask, rng)
-        return over(ground, colour(rng), cv2.convertScaleAbs(mask, alpha=rng.uniform(0.15, 0.55)))
+        return over(
+            background, colour(rng), cv2.convertScaleAbs(mask, alpha=rng.uniform(0.15, 0.55))
+        )
 
     def clutter(self, rng: Random, width: int, height: int) -> Array:
         """A float picture of a barcode, a fence, windows or loose shapes."""
-        ground = self.surface(rng, width, height)
+        background = self.surface(rng, width, height)
         mask = np.zeros((height, width), np.uint8)
         rng.choice((_barcode, _fence, _windows, _shapes))(mask, rng)
-        return over(ground, contrasting(rng, ground.mean((0, 1))), mask)
+        return over(background, contrasting(rng, background.mean((0, 1))), mask)
 
 
 def _barcode(mask: Array, rng: Random) -> None:
