@@ -30,6 +30,8 @@ nav:
   - Start: index.md
   - Use:
       - reading.md
+      - pdf.md
+      - video.md
       - switching.md
       - deployment.md
   - Train:
@@ -43,6 +45,7 @@ nav:
       - pmdc.md
       - cards/dca_east_small.md
       - cards/vsnet_small.md
+      - cards/vsnet_small_chinese.md
       - cards/pmdc_small.md
   - Extend:
       - plugins.md

@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/pages.py DATA RAPIDOCR_PYTHON [--tools NAME...] [--sets NAME...]
 
-Tesseract needs its `Latin` script model, `rus` and `ell`.
+Tesseract needs its `Latin` script model, `rus`, `ell` and `chi_sim`.
 """
 
 import argparse
@@ -20,6 +20,7 @@ SETS = {
     "screens_english/test": "eng",
     "screens_latin/test": "Latin",
     "screens_cyrillic_greek/test": "rus+ell+eng",
+    "screens_chinese/test": "chi_sim+eng",
     "sroie/test": "eng",
     "funsd/test": "eng",
     "books/test": "eng",

@@ -1,39 +1,80 @@
-"""TextZoom read by RapidOCR, which the upscaler never trained against, and by the reader's rule.
+"""What super-resolution buys the reader, and engines that it never trained against.
 
-Usage: python benchmarks/upscaling.py RAPIDOCR_PYTHON PAIRS...
+Usage: python benchmarks/upscaling.py DATA RAPIDOCR_PYTHON [--split val]
 """
 
+import argparse
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import tools
 from PIL import Image
 
 import textkit
+from textkit import geometry
 from textkit.charset import is_right
-from textkit.data.formats import open_labels
+from textkit.data.formats import Columns, open_labels
+from textkit.evaluation import pages
+from textkit.images import Array
 from textkit.sr.upscaler import doubled
 
+SHRUNK = 0.4
 
-def main(python: str, *sets: str) -> None:
-    crops = [crop for path in sets for crop in open_labels(Path(path)).crops]
+
+def read_by(python: str, tool: str, kind: str, images: Iterable[Array]) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        paths = []
+        for image in images:
+            paths.append(Path(folder, f"{len(paths)}.png"))
+            Image.fromarray(image).save(paths[-1], compress_level=1)
+        return [words[0][0] for words in tools.run(python, tool, kind, 1, paths)["words"]]
+
+
+def words(data: Path, peer: str, split: str) -> None:
+    sets = sorted((data / "pairs/textzoom").glob(f"{split}*"))
+    crops = [crop for path in sets for crop in open_labels(path).crops]
     low = [crop.low.load() for crop in crops]
-    for name, images in (("bicubic", map(doubled, low)), ("PMDC", textkit.Upscaler.load()(low))):
-        with tempfile.TemporaryDirectory() as folder:
-            paths = [Path(folder, f"{index}.png") for index in range(len(crops))]
-            for image, path in zip(images, paths, strict=True):
-                Image.fromarray(image).save(path)
-            read = tools.run(python, "rapidocr", "crops", 1, paths)["words"]
-        right = sum(is_right(words[0][0], c.text) for words, c in zip(read, crops, strict=True))
-        print(f"{name}: {100 * right / len(crops):.2f}% of {len(crops)} words")
-    readers = {"without": textkit.Reader(upscaler=None), "with": textkit.Reader()}
-    for path in sets:
-        pairs = open_labels(Path(path)).crops
-        for name, reader in readers.items():
-            right = sum(is_right(reader(c.low.load(), crops=True).text, c.text) for c in pairs)
-            print(f"{path}, {name} the rule: {100 * right / len(pairs):.2f}%")
+
+    def right(texts: Iterable[str]) -> Array:
+        return np.array([is_right(t, crop.text) for t, crop in zip(texts, crops, strict=True)])
+
+    readers = textkit.Reader(upscaler=None, threads=1), textkit.Reader(threads=1)
+    enlarged = map(doubled, low), readers[1].upscaler(low)
+    outcomes = {
+        "`Reader`": [right(reader(i, crops=True).text for i in low) for reader in readers],
+        "RapidOCR": [right(read_by(peer, "rapidocr", "crops", images)) for images in enlarged],
+    }
+    for name, (before, after) in outcomes.items():
+        print(
+            f"{name} on {len(crops)} TextZoom words: {before.mean():.1%} to {after.mean():.1%}; "
+            f"{(before & ~after).sum() / before.sum():.1%} of the right ones become wrong",
+            flush=True,
+        )
+
+
+def receipts(data: Path, peer: str, split: str) -> None:
+    labelled = pages.open_pages(data / "pages/sroie" / split, Columns())
+    small = [
+        geometry.resize(image, *(round(SHRUNK * side) for side in image.shape[1::-1]))
+        for image in (page.picture.load() for page in labelled.pages)
+    ]
+    enlarged = list(map(doubled, small)), list(map(textkit.Reader(threads=1).upscale, small))
+    for tool, python in {"tesseract": sys.executable, "openvino": peer}.items():
+        texts = (read_by(python, tool, "pages", images) for images in enlarged)
+        before, after = (
+            pages.score_pages(lambda _, own=own: own, labelled).figures["word_f1"] for own in texts
+        )
+        print(f"{tool} on {len(small)} shrunk receipts: {before:.1f} to {after:.1f}", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("rapidocr", help="the python of RapidOCR's environment")
+    parser.add_argument("--split", default="test")
+    given = parser.parse_args()
+    for measure in (words, receipts):
+        measure(given.data, given.rapidocr, given.split)

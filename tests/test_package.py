@@ -49,14 +49,17 @@ def test_an_install_from_git_reads_and_trains(tmp_path, photo, words):
     assert (tmp_path / "runs/vsnet_small/best/model.onnx").exists()
 
 
-@pytest.mark.skipif(not DEJAVU.is_dir(), reason="needs a font with Georgian letters")
+@pytest.mark.skipif(
+    not (DEJAVU.parent / "lohit-devanagari").is_dir(),
+    reason="needs fonts with Arabic and Devanagari",
+)
 def test_the_fine_tuning_guide(wheel, tmp_path):
-    (tmp_path / "fonts").symlink_to(DEJAVU)
+    (tmp_path / "fonts").symlink_to(DEJAVU.parent)
     photo_set(tmp_path / "my_photos")
     for split in ("train", "test"):
         word_set(tmp_path / "wires" / split, ["X1:04", "K7-A2"] * 3)
     printed = follow("docs/fine-tuning.md", wheel, tmp_path)
-    assert printed.count("before: ") == len(list(tmp_path.glob("runs/*/best"))) == 4
+    assert printed.count("before: ") == len(list(tmp_path.glob("runs/*/best"))) == 5
 
 
 def test_the_deployment_guide(wheel, tmp_path):

@@ -115,6 +115,7 @@ def crop(data: Path, output: Path, detector: str | None) -> None:
 )
 @click.option("--words", type=options.FILE, help="A file with a text on each line.")
 @click.option("--language", help="Draw this language's words: a code such as el or ru.")
+@click.option("--script", help="Draw this script: a name such as chinese, or a TOML file.")
 @click.option("--pattern", metavar="REGEX", help=r"Draw matches, as of '[A-Z]{2}-\d{4}'.")
 @click.option(
     "--split", type=click.Choice(["all", "train", "val"]), default="all", help="Of the fonts."
@@ -122,10 +123,13 @@ def crop(data: Path, output: Path, detector: str | None) -> None:
 @click.option("--seed", default=0)
 def synth(kind: str, output: Path, count: int, split: Any, seed: int, **sources: Any) -> None:
     """Generate labelled pictures."""
-    from textkit.charset import EUROPEAN
+    from textkit.charset import EUROPEAN, Charset
     from textkit.data.mixing import DataConfig
     from textkit.data.synth.sets import write_synthetic
-    from textkit.data.synth.setup import word_maker
+    from textkit.data.synth.setup import own_characters, word_maker
 
-    write_synthetic(word_maker(DataConfig(**sources), EUROPEAN, split), kind, count, seed, output)
+    config = DataConfig(**sources)
+    characters = Charset(EUROPEAN).extended(own_characters(config)).characters
+    maker = word_maker(config, characters, split, lines=kind not in ("words", "pairs"))
+    write_synthetic(maker, kind, count, seed, output)
     click.echo(f"{count} {kind} in {output}")

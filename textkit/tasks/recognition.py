@@ -154,14 +154,20 @@ class RecognitionTask(Task):
             ),
         )
         maker, self.made = None, []
+        makers = partial(
+            word_maker,
+            data,
+            self.charset.characters,
+            max_length=longest,
+            lines=bool(sizing.stretch),
+        )
         if data.synthetic:
-            maker = word_maker(data, self.charset.characters, "train", self.real.sets, longest)
+            maker = makers("train", self.real.sets)
         if model.init:
             fonts = maker.script.fonts if maker and maker.script else None
             start_new_classes(self.network, self.charset, len(saved.charset), fonts)
         if count := data.synthetic_val or (0 if self.real.val else 300):
-            held_out = word_maker(data, self.charset.characters, "val", max_length=longest)
-            make = generator(held_out, sizing)
+            make = generator(makers("val"), sizing)
             self.made = [Sample(*make(Random(f"val {index}"))) for index in range(count)]
         smallest = 1 if self._frozen_norm else 24
         self.batches = CropBatches(

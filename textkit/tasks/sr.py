@@ -142,10 +142,14 @@ class UpscalingTask(Task):
         self.network.train()
         size = model.preprocessing.width, model.preprocessing.height
         self.real = mix_sets(data, LabelSet.words, lambda crop, _: crops.why_unusable(crop), seed)
-        maker = word_maker(data, LATIN, "train", self.real.sets) if data.synthetic else None
+        maker = (
+            word_maker(data, LATIN, "train", self.real.sets, lines=False)
+            if data.synthetic
+            else None
+        )
         self.val = [pair_of(c, Random(f"val {n}"), *size) for n, c in enumerate(self.real.val)]
         if count := data.synthetic_val or (0 if self.val else 200):
-            held_out = word_maker(data, LATIN, "val")
+            held_out = word_maker(data, LATIN, "val", lines=False)
             self.val += [held_out.pair(Random(f"val {n}"), *size) for n in range(count)]
         frozen = (
             Recognizer.load(self.prior.folder, threads=1)

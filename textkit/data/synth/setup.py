@@ -72,8 +72,12 @@ def word_maker(
     split: Split = "train",
     sets: Sequence[LabelSet] = (),
     max_length: int = 25,
+    lines: bool = True,
 ) -> WordMaker:
-    """The splits share no font family and, where the list is long enough, no word of the user's."""
+    """The splits share no font family and, where the list is long enough, no word of the user's.
+
+    A maker that is not for `lines` or scenes draws a script's words alone.
+    """
     words = own_words(config)
     if split != "all" and len(set(words)) >= 1000:
         words = [word for word in words if _is_held_out(word) == (split == "val")] or words
@@ -81,11 +85,11 @@ def word_maker(
         sets = [labels for labels, _ in config.open(config.backgrounds)]
     backgrounds = Backgrounds(_empty_patches([photo for labels in sets for photo in labels.photos]))
     fonts = FontBook(map(str, listed(config.fonts)), split)
-    if not (found := script_of(config)):
+    if not lines or not (found := script_of(config)):
         return WordMaker(fonts, Texts(characters, words), backgrounds, max_length, config.augment)
     corpus = [read_text(Path(path)).split("\n") for path in listed(config.corpus)]
     if split != "all":
-        corpus = [lines[::20] if split == "val" else _without_every(20, lines) for lines in corpus]
+        corpus = [rows[::20] if split == "val" else _without_every(20, rows) for rows in corpus]
     share = 1 if split == "val" else config.script_share
     script = ScriptTexts(*found, own_characters(config), words, corpus, fonts, share)
     return WordMaker(fonts, Texts(characters), backgrounds, max_length, config.augment, script)
