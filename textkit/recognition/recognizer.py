@@ -15,6 +15,7 @@ from textkit.charset import FOREIGN, Charset
 from textkit.errors import OptionError
 from textkit.images import Array, Source, load_crops
 from textkit.recognition import decode
+from textkit.recognition.bigrams import Bigrams
 from textkit.recognition.constraints import Constraints
 from textkit.recognition.decode import Decoder, Prediction
 from textkit.recognition.homoglyphs import in_alphabets
@@ -48,7 +49,11 @@ class Recognizer(Stage[RecognitionSpec]):
         self.reads_lines = bool(self.sizing.stretch)
         self.decoder = Decoder(Charset(spec.charset), spec.decoding.calibration)
         self.hints: tuple[str, ...] = ()
-        self.speller = Speller(self.decoder.charset, spec.decoding.languages)
+        unspaced = () if spec.script.separator else spec.decoding.languages
+        own = [code for code in unspaced if code not in ALPHABET_OF_LANGUAGE]
+        self._languages = [code for code in spec.decoding.languages if code not in own]
+        self.speller = Speller(self.decoder.charset, self._languages)
+        self._bigrams = Bigrams(self.decoder.charset, own[0], spec.script.letters) if own else None
         self._by_ctc = spec.decoding.end == "ctc"
         self._max_length = spec.decoding.max_length
         self._fallback: list[Recognizer] = []  # once it is loaded; copies share it
@@ -130,9 +135,7 @@ class Recognizer(Stage[RecognitionSpec]):
                 raise OptionError(f"no language {code!r} to expect; there are: {names}")
         hinted = object.__new__(type(self))  # a copy would load the model again
         vars(hinted).update(vars(self), hints=hints)
-        hinted.speller = Speller(
-            self.decoder.charset, self.spec.decoding.languages, hinted._european
-        )
+        hinted.speller = Speller(self.decoder.charset, self._languages, hinted._european)
         return hinted
 
     @property
@@ -224,6 +227,7 @@ class Recognizer(Stage[RecognitionSpec]):
 
         def decoded(index: int, outputs: dict[str, Array]) -> Prediction:
             options = decode.predictions(outputs, self._by_ctc, self._is_line(widths[index]))
+            options = list(map(self._bigrams, options)) if self._bigrams else options
             first, *other = (self.speller(option, contexts[index]) for option in options)
             return max(first, *other, key=self.decoder.probability) if other else first
 

@@ -9,7 +9,7 @@ model:
     unfold: 1
     tied: true
   decoding:
-    languages: [en]
+    languages: [en, zh]
 task:
   monitor: characters
 optim:

@@ -1,6 +1,7 @@
 """Crops and signs in a further script: print, lettering, columns and number plates."""
 
 from dataclasses import replace
+from functools import partial
 from random import Random
 
 import cv2
@@ -31,17 +32,19 @@ _PLATES += [((235,) * 3, (15,) * 3), ((25,) * 3, (235,) * 3)]
 
 def line(words: WordMaker, script: ScriptTexts, rng: Random) -> tuple[Array, str]:
     kind, writing = rng.random(), script.writing
-    if kind < (0.45 if writing.square else 0.65):
+    if kind < 0.13 and words.degrades:
+        return _resized_screenshot(script, rng)
+    if kind < (0.5 if writing.square else 0.65):
         is_scan = rng.random() < 0.25 and words.degrades
         size = 14 * 3 ** rng.random() if is_scan else 10.5 * 3 ** (rng.random() ** 1.5)
         typography = script.random_typography(size, rng)
         length = rng.randint(2, 14) if rng.random() < 0.3 else rng.randint(15, 32)
         return cut_out(random_row(typography, script.fonts, length, rng), typography, is_scan, rng)
-    if kind > 0.91 and writing.plates and (plate := _plate(script, rng)):
+    if kind > 0.94 and writing.plates and (plate := _plate(script, rng)):
         return _on_a_car(words, plate[0], rng), plate[1]
     font = script.random_font(rng)
     text = script.name(font, rng)
-    if writing.square and kind < 0.53 and len(text) > 1 and text.isalpha():
+    if writing.square and kind < 0.57 and len(text) > 1 and text.isalpha():
         ink = on_its_side(_column(text, font, rng))
     else:
         ink = _row(text, font, script, rng)
@@ -58,6 +61,23 @@ def line(words: WordMaker, script: ScriptTexts, rng: Random) -> tuple[Array, str
         return camera.photographed(image, rows, rows * rng.uniform(0.012, 0.03), rng), text
     image = geometry.resize(image, max(2, round(image.shape[1] * rows / len(image))), round(rows))
     return augment.noisy(augment.blurred(image, rows * rng.uniform(0, 0.03), rng), rng), text
+
+
+def _resized_screenshot(script: ScriptTexts, rng: Random) -> tuple[Array, str]:
+    """So small that strokes merge, and only whole words can be told."""
+    font, size = script.random_font(rng, "text"), rng.choice((12, 13, 14, 16))
+    typography = replace(script.random_typography(size, rng), font=font, size=size, tracking=0)
+    wording = partial(script.line, font, is_natural=True)
+    typography = replace(typography, hinted=rng.random() < 0.7, wording=wording)
+    row = random_row(typography, script.fonts, rng.randint(6, 28), rng)
+    if rng.random() < 0.5:  # light letters on a dark screen look bolder
+        row = replace(row, mask=cv2.convertScaleAbs(row.mask, alpha=rng.uniform(1, 1.5)))
+    image, text = cut_out(row, typography, False, rng)
+    down = rng.uniform(9.5, 12.5) / size
+    across = down * rng.uniform(0.8, 1.03)
+    method = rng.choice((cv2.INTER_LINEAR, cv2.INTER_LINEAR, cv2.INTER_AREA, cv2.INTER_CUBIC))
+    image = cv2.resize(image, None, fx=across, fy=down, interpolation=method)
+    return augment.compressed(image, rng.randint(60, 95)) if rng.random() < 0.6 else image, text
 
 
 def sign(script: ScriptTexts, rng: Random) -> tuple[Array, list[Annotation]]:

@@ -16,6 +16,9 @@ from textkit.data.synth.texts import Texts, code, number
 from textkit.errors import OptionError
 from textkit.scripts import Script, Writing
 
+# Full-width marks are half blank, so nobody could see a space beside one.
+_SPARE_SPACE = regex.compile(r"(?<=[、。《-】！-？]) | (?=[、。《-】！-？])")
+
 
 def characters_of(script: Script, writing: Writing, words: Sequence[str]) -> str:
     """A script's letters, marks and figures."""
@@ -78,17 +81,18 @@ class ScriptTexts:
         tracking = rng.uniform(0.05, 0.3) if rng.random() < 0.12 else rng.uniform(-0.02, 0.03)
         return typography(size, tracking * self.writing.square, rng.uniform(0.92, 1.08))
 
-    def line(self, font: Font, length: int, rng: Random) -> str:
+    def line(self, font: Font, length: int, rng: Random, is_natural: bool = False) -> str:
         """Running text that is about as long as so many Latin letters."""
         length = max(1, round(length * (0.55 if self.writing.square else 1)))
         for _ in range(20):
-            if self._corpus and rng.random() < 0.3:
+            if self._corpus and rng.random() < 0.38:
                 text = rng.choice(max(rng.choices(self._corpus, k=3), key=lambda c: len(c[0])))
                 text = text[rng.randrange(max(len(text) - length, 1)) :]
             else:
-                text, is_random = "", rng.random() < 1.4 * self.writing.random
+                text, is_random = "", not is_natural and rng.random() < 1.4 * self.writing.random
+                source = self._source(rng)
                 while len(text) < length:
-                    text += self._phrase(font, is_random, rng)
+                    text += self._phrase(font, None if is_random else source, rng)
             end = length if not self.script.separator else f"{text} ".find(" ", length - 1)
             if text := self._drawable(text[:end], font):
                 return text
@@ -99,7 +103,8 @@ class ScriptTexts:
         for _ in range(20):
             if rng.random() < self.writing.random:
                 return self._random(font, rng.randint(1, 6), rng)
-            parts = [self._term(rng) for _ in range(rng.choice((1, 1, 2, 2, 3)))]
+            source = self._source(rng)
+            parts = [self._term(source, rng) for _ in range(rng.choice((1, 1, 2, 2, 3)))]
             if rng.random() < 0.12:
                 parts.insert(rng.randint(0, len(parts)), self._figure(rng))
             text = self.script.separator.join(parts)
@@ -110,25 +115,32 @@ class ScriptTexts:
                 return text
         return self._random(font, 2, rng)
 
-    def _phrase(self, font: Font, is_random: bool, rng: Random) -> str:
-        """A few words and what follows them."""
+    def _phrase(self, font: Font, source: Sequence[str] | None, rng: Random) -> str:
+        """A few words, or without a source letters in no order, and what follows them."""
         separator, kind = self.script.separator, rng.random()
         if kind < 0.13:
             gap = rng.choice((" ", separator))
             text = gap + self._figure(rng) + gap
-        elif is_random:
+        elif source is None:
             text = self._random(font, rng.randint(2, 7), rng)
         else:
-            text = separator.join(self._term(rng) for _ in range(rng.randint(1, 3)))
+            text = separator.join(self._term(source, rng) for _ in range(rng.randint(1, 3)))
         if rng.random() < 0.3:
             text = rng.choice(self.writing.marks).format(text.strip())
         return text + separator
 
-    def _term(self, rng: Random) -> str:
-        if self._corpus and rng.random() < 0.6:
-            line = rng.choice(rng.choice(self._corpus))
-            if len(line) < 12:
-                return line
+    def _source(self, rng: Random) -> Sequence[str]:
+        """One file for a whole line, as simplified and traditional text do not mix; or none."""
+        return rng.choice(self._corpus) if self._corpus and rng.random() < 0.65 else ()
+
+    def _term(self, source: Sequence[str], rng: Random) -> str:
+        if source:
+            line = rng.choice(source)
+            return (
+                line
+                if len(line) < 12
+                else line[rng.randrange(len(line) - 5) :][: rng.randint(2, 5)]
+            )
         if not self._words:
             return expand(self.writing.words, rng)
         if rng.random() < 0.5:
@@ -154,4 +166,4 @@ class ScriptTexts:
         """Without the characters that the font or the script lacks, if those are few."""
         text = self.script.normalised(text).replace("…", "...")
         kept = "".join(c for c in text if c == " " or (c in self._known and font.can_draw(c)))
-        return " ".join(kept.split()) if len(kept) >= 0.75 * len(text) else ""
+        return _SPARE_SPACE.sub("", " ".join(kept.split())) if len(kept) >= 0.75 * len(text) else ""
