@@ -20,6 +20,7 @@ from textkit.runtime.stage import Stage
 _TILE, _CONTEXT = 1152, 96  # a large picture is run in tiles, each with this much round it
 _STEP = 3  # from one scale to the next
 _MIN_COARSE_HEIGHT = 26  # a word this high at one scale is too large for the scale before it
+_MIN_SIDE = 36  # under three times this, a level holds no word that is too large for it
 _LONG = 8  # in heights
 _SMALL = 400_000  # pictures with fewer pixels are enlarged, as their text tends to be tiny
 _SEARCHED_WHOLE = 500_000  # pixels: on so few, proposals save little
@@ -108,7 +109,7 @@ def levels(pixels: Array) -> Iterator[Array]:
     height, width = pixels.shape[:2]
     scale = float(np.clip((_SMALL / (height * width)) ** 0.5, 1, 2))
     yield geometry.resize(pixels, round(width * scale), round(height * scale))
-    while min(height, width) * (scale := scale / _STEP) >= _MIN_COARSE_HEIGHT:
+    while min(height, width) * (scale := scale / _STEP) >= _MIN_SIDE:
         pixels = geometry.resize(pixels, round(width * scale), round(height * scale))
         yield pixels
 

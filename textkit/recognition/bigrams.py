@@ -60,7 +60,7 @@ def _prior(firsts: Array, seconds: Array, singles: Array, keys: Array, shares: A
 
 
 def _posterior(seen: Array, steps: list[Array]) -> Array:
-    """The forward-backward algorithm, on (n, rivals) probabilities and the n + 1 steps round them."""
+    """Forward-backward, on (n, rivals) probabilities and the n + 1 steps round them."""
     forward, backward = [np.ones(1)], [np.ones(1)]
     for row, step in zip(seen, steps, strict=False):
         forward.append((alpha := forward[-1] @ step * row) / alpha.sum())
