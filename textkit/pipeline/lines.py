@@ -19,6 +19,7 @@ from textkit.recognition.recognizer import Recognizer
 LINE_MARGINS = (0.3, 0.07, 0.3, 0.11)  # in heights; the ends may hold a mark that was not found
 WORD_MARGINS = (0.2, 0.06, 0.2, 0.06)
 _HIGHEST = 96  # pixels, for a crop
+_STEEP = 0.77  # the sine of a line that runs downwards
 _HALF_LETTER = 0.4  # in heights, at most
 _SECOND_ROW = 0.3  # as a share of the line
 _SAME_WORD = 0.65  # the IoU, along the line, from which a word takes the detector's outline
@@ -32,7 +33,8 @@ def read_lines(
         geometry.straighten(image, geometry.padded(line.polygon, *margin), _HIGHEST)
         for line, margin in zip(lines, margins, strict=True)
     ]
-    found = zip(lines, crops, recognizer.predict(crops, contexts), margins, strict=True)
+    downwards = [i for i, line in enumerate(lines) if geometry.direction(line.polygon)[1] > _STEEP]
+    found = zip(lines, crops, recognizer.predict(crops, contexts, downwards), margins, strict=True)
     return [
         ReadLine(line, _split(recognizer, line, crop, prediction, margin[0]))
         for line, crop, prediction, margin in found

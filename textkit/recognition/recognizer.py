@@ -16,6 +16,7 @@ from textkit.errors import OptionError
 from textkit.images import Array, Source, load_crops
 from textkit.recognition import decode
 from textkit.recognition.bigrams import Bigrams
+from textkit.recognition.columns import as_row
 from textkit.recognition.constraints import Constraints
 from textkit.recognition.decode import Decoder, Prediction
 from textkit.recognition.homoglyphs import in_alphabets
@@ -166,17 +167,21 @@ class Recognizer(Stage[RecognitionSpec]):
             and (confidence := self.decoder.best(found[index]).confidence) < 0.9
         }
         for quarters in (1, 3):
-            turned = self.predict([np.rot90(crops[index], quarters) for index in tall])
+            sideways = [np.rot90(crops[index], quarters) for index in tall]
+            turned = self.predict(sideways, downwards=range(len(tall) * (quarters == 1)))
             for index, item in zip(tall, turned, strict=True):
                 reading = self.decoder.best(item)
                 if len(reading.text) > 1 and reading.confidence > tall[index]:
                     found[index], tall[index] = item, reading.confidence
         return found
 
-    def predict(self, crops: Sequence[Array], contexts: Sequence[str] = ()) -> list[Prediction]:
+    def predict(
+        self, crops: Sequence[Array], contexts: Sequence[str] = (), downwards: Iterable[int] = ()
+    ) -> list[Prediction]:
         """What the network sees in upright RGB crops of any length.
 
-        `contexts` are the lines that they were cut from, which tell of their language.
+        `contexts` are the lines that they were cut from, which tell of their language. `downwards`
+        are the indexes of those that ran down the picture, and so may be columns on their side.
         """
         longest, window, overlap = _LINE_WINDOWS if self.reads_lines else _WORD_WINDOWS
         contexts = contexts or [""] * len(crops)
@@ -188,6 +193,13 @@ class Recognizer(Stage[RecognitionSpec]):
                 found[index] = self._by_windows(crop, window, overlap)
             elif self._is_full(found[index]) and aspect(crop) > 5:
                 found[index] = self._by_windows(crop, 0.6 * aspect(crop), 0.24 * aspect(crop))
+        columns = [i for i in downwards if scripts.is_square(self.decoder.text(found[i]))]
+        rows = [as_row(crops[index], len(found[index].positions)) for index in columns]
+        for index, item in zip(columns, self.predict(rows) if rows else (), strict=True):
+            upright = replace(item, attention=None)
+            found[index] = max(
+                found[index], upright, key=lambda own: self.decoder.best(own).confidence
+            )
         return [
             replace(item, text=self.in_alphabets([self.decoder.text(item)])[0])
             for _, item in sorted(found.items())
