@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise, product
 
+import cv2
 import numpy as np
 
 from textkit import geometry
@@ -108,9 +109,11 @@ def levels(pixels: Array) -> Iterator[Array]:
     """The picture at ever smaller scales, so that each word is of a learnt size in one of them."""
     height, width = pixels.shape[:2]
     scale = float(np.clip((_SMALL / (height * width)) ** 0.5, 1, 2))
-    yield geometry.resize(pixels, round(width * scale), round(height * scale))
-    while min(height, width) * (scale := scale / _STEP) >= _MIN_SIDE:
-        pixels = geometry.resize(pixels, round(width * scale), round(height * scale))
+    pixels = geometry.resize(pixels, round(width * scale), round(height * scale))
+    yield pixels
+    while min(pixels.shape[:2]) >= _STEP * _MIN_SIDE:
+        # A whole factor takes OpenCV's fast path.
+        pixels = cv2.resize(pixels, None, fx=1 / _STEP, fy=1 / _STEP, interpolation=cv2.INTER_AREA)
         yield pixels
 
 

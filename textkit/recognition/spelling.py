@@ -32,16 +32,14 @@ class _Alphabet:
 
     @classmethod
     def of(cls, name: str, charset: Charset) -> "_Alphabet":
-        own = [alphabets.written_in(char, name) for char in charset.characters]
-        # A fine-tuned model may have further scripts, which are no rivals of these.
-        chars = [
-            twin or (char if alphabets.script_of(char) not in ALPHABETS else "")
-            for twin, char in zip(own, charset.characters, strict=True)
-        ]
-        small = [c.lower()[0].replace("ς", "σ") if c.isalpha() else "\0" for c in chars]
-        letters = "".join(sorted({"\0", *small}))
-        letter_of = np.array([0, *map(letters.index, small)])
-        return cls(np.array([True, *map(bool, chars)]), letters, letter_of)
+        european = [c for c in charset.characters if alphabets.LETTER_RUN.match(c)]
+        own = {char: alphabets.written_in(char, name) for char in european}
+        small = {c: twin.lower()[0].replace("ς", "σ") for c, twin in own.items() if twin}
+        letters = "".join(sorted({"\0", *small.values()}))
+        letter_of = np.array([0, *(letters.index(small.get(c, "\0")) for c in charset.characters)])
+        # Marks, and the letters of further scripts, are no rivals of an alphabet's.
+        admits = np.array([True, *(bool(own.get(char, True)) for char in charset.characters)])
+        return cls(admits, letters, letter_of)
 
     def by_letter(self, probs: Array) -> Array:
         """(n, classes) to (n, letters). A matrix product would wake BLAS's threads, which spin."""
