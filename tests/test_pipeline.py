@@ -84,10 +84,8 @@ def test_a_pattern_keeps_the_outlines_of_what_it_matched():
 )
 def test_a_sharpened_reading_is_combined_with_the_first(sharp, rule, text, upscaled):
     reader, drawn = fake_reader(), page((60, 22), [(sharp[0], (4, 1), sharp[1])])
-    upscaler = SimpleNamespace(prior_steps=0, sharpen=lambda crops, _: [(drawn, None)] * len(crops))
+    upscaler = SimpleNamespace(sharpen=lambda crops, _: [(drawn, None)] * len(crops))
     lines = reader.read_lines(page((80, 60), [("cat", (20, 20), 0.7)]))
-    ((word,),) = (
-        line.words for line in sharpened(lines, upscaler, reader.recognizer, Rule(**rule))
-    )
+    ((word,),) = (line.words for line in sharpened(lines, upscaler, Rule(**rule)))
     assert (word.reading.text, word.upscaled) == (text, upscaled)
     assert word.reading.confidence < 0.55  # however sure the sharp reading was

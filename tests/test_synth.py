@@ -18,6 +18,7 @@ from textkit.data import camera
 from textkit.data.formats import open_labels
 from textkit.data.pairs import made_pair
 from textkit.data.synth.fonts import FontBook
+from textkit.data.synth.line_pairs import pair
 from textkit.data.synth.lines import LineMaker
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.rows import random_row, random_typography
@@ -44,7 +45,11 @@ def maker(font):
 def test_a_seed_fixes_every_picture(maker):
     def made(seed):
         rng = Random(seed)
-        return [maker.word(rng)[0], maker.pair(rng).low, SceneMaker(maker).scene(rng, 200, 160)[0]]
+        return [
+            maker.word(rng)[0],
+            pair(maker, rng, 64, 16).low,
+            SceneMaker(maker).scene(rng, 200, 160)[0],
+        ]
 
     assert all(map(np.array_equal, made(1), made(1)))
     assert not any(map(np.array_equal, made(1), made(2)))
@@ -68,7 +73,7 @@ def test_a_pair_is_made_from_a_crop_of_any_shape(shape):
 
 def test_pairs_keep_to_the_given_words(font):
     maker, rng = WordMaker(FontBook([font]), Texts(words=["cab", "γ"])), Random(0)
-    assert {maker.pair(rng).text for _ in range(20)} == {"cab"}
+    assert {pair(maker, rng, 64, 16).text for _ in range(20)} == {"cab"}
 
 
 def test_a_glyph_that_the_font_lacks_is_never_drawn(font, tmp_path):

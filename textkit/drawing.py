@@ -14,13 +14,20 @@ from textkit.images import Array
 
 # Pillow's own face has ASCII only, so a wider one that the system is likely to have comes first.
 _FACES = ("DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf", "NotoSans-Regular.ttf")
-_CHINESE = str(Path(__file__).with_name("fonts") / "captions.woff")  # few servers have one
 _INK = (0, 225, 110)
 
 
 @cache
+def caption_face(size: int) -> ImageFont.FreeTypeFont:
+    """The face that comes with the package. It has Chinese, as few servers' own do."""
+    return ImageFont.truetype(Path(__file__).with_name("fonts") / "captions.woff", size)
+
+
+@cache
 def _face(size: int, is_square: bool = False) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    for name in (_CHINESE,) if is_square else _FACES:
+    if is_square:
+        return caption_face(size)
+    for name in _FACES:
         try:
             return ImageFont.truetype(name, size)
         except OSError:

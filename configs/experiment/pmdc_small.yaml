@@ -5,6 +5,8 @@ defaults:
 name: pmdc_small
 model:
   architecture: pmdc_small
+  arguments:
+    glyphs: true
 data:
   synthetic: 0.45
   batch_size: 32

@@ -1,10 +1,12 @@
 """Real word crops, augmented."""
 
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 from textkit import geometry
 from textkit.data import augment
-from textkit.data.samples import UNREADABLE, Crop, PhotoCrop
+from textkit.data.samples import CACHED_PHOTOS, UNREADABLE, Crop, PhotoCrop
 from textkit.images import Array
 
 
@@ -15,6 +17,14 @@ def why_unusable(crop: Crop) -> str | None:
     if isinstance(crop, PhotoCrop) and crop.word.is_flat:
         return "with an outline that has no area"
     return None
+
+
+def preload(sets: Iterable[Sequence[Crop]]) -> None:
+    """Cut the words out of their photos before workers are forked, or each would do it again."""
+    crops = (crop for crops in sets if isinstance(crops, list) for crop in crops)
+    firsts = {c.photo: c for c in crops if isinstance(c, PhotoCrop) and not why_unusable(c)}
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(PhotoCrop.surroundings, list(firsts.values())[:CACHED_PHOTOS]))
 
 
 def boxed(crop: Crop, rng: Random) -> Array:

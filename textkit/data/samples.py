@@ -13,6 +13,7 @@ from textkit.errors import ImageError, LabelError
 from textkit.images import Array, load_image, load_stored
 
 UNREADABLE = "###"
+CACHED_PHOTOS = 8192  # whose words are kept in memory
 NO_TEXT = "<no text>"  # the label of a crop that shows none; an empty one may be an oversight
 
 
@@ -102,7 +103,7 @@ class PhotoCrop(Crop):
         return geometry.straighten(image, geometry.padded(ribbon, *geometry.CROP_MARGINS))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=CACHED_PHOTOS)
 def _surroundings(photo: Photo) -> dict[Annotation, tuple[Array, Array]]:
     """All of a photo's words at once, at most 64 pixels high, so that it is decoded only once."""
     image, parts = photo.picture.load(), {}

@@ -1,6 +1,8 @@
 """Square training tiles cut from labelled photos."""
 
 import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from random import Random
 
@@ -13,6 +15,7 @@ from textkit.data.samples import UNREADABLE, Annotation, Photo
 from textkit.images import Array
 
 _LEARNABLE = (6, 150)  # the short sides of words that a tile's loss counts, in pixels
+_LARGE_PHOTO = 40 * 10**6  # bytes
 
 
 @dataclass
@@ -60,12 +63,21 @@ class TileCutter:
         ]
         return _mirrored(tile, words) if self.varied and rng.random() < 0.2 else (tile, words)
 
+    def preload(self, photos: Sequence[Photo]) -> None:
+        """Fill the cache before workers are forked, so that they share it."""
+
+        def fill(photo: Photo) -> None:
+            if self.cache_bytes > _LARGE_PHOTO:
+                self.decode(photo)
+
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(fill, photos))
+        self.cache_bytes = 0
+
     def decode(self, photo: Photo) -> Array:
         if (image := self._decoded.get(photo)) is None:
             image = photo.picture.load()
-            if (
-                image.nbytes <= self.cache_bytes
-            ):  # draws are uniform, so evicting would gain nothing
+            if image.nbytes <= self.cache_bytes:  # draws are uniform, so none is evicted
                 self._decoded[photo] = image
                 self.cache_bytes -= image.nbytes
         return image

@@ -157,7 +157,7 @@ class Reader:
             return self.upscaler([pixels])[0]
         with _within_memory(images.describe(image)):
             lines = find_and_read(self.detector, self.recognizer, pixels, self.steps)
-            return restored(pixels, lines, self.upscaler, self.recognizer)
+            return restored(pixels, lines, self.upscaler)
 
     def read_lines(self, image: Array, boxes: list[Array] | None = None) -> list[ReadLine]:
         """Every line of an RGB array, with all that the stages saw of its words."""
@@ -180,7 +180,7 @@ class Reader:
     def _sharpened(self, lines: list[ReadLine]) -> list[ReadLine]:
         if not self.upscaler:
             return lines
-        return sharpened(lines, self.upscaler, self.recognizer, self.upscaler.spec.decoding)
+        return sharpened(lines, self.upscaler, self.upscaler.spec.decoding)
 
     def _read_pages(
         self, pages: Iterator[Page], request: Request, is_lone: bool

@@ -10,7 +10,6 @@ from textkit.images import Array
 from textkit.pipeline.candidate import ReadLine
 from textkit.pipeline.ink import in_one_row
 from textkit.recognition.recognizer import Recognizer
-from textkit.sr.prior import priors_of
 from textkit.sr.upscaler import Upscaler, doubled
 
 _HIGHEST = 32  # pixels; higher text has all the detail that the upscaler could add
@@ -25,36 +24,30 @@ def is_crop(image: Array) -> bool:
     return len(image) <= 2 * _HIGHEST and in_one_row(image) is None
 
 
-def restored(
-    image: Array, lines: Sequence[ReadLine], upscaler: Upscaler, recognizer: Recognizer
-) -> Array:
+def restored(image: Array, lines: Sequence[ReadLine], upscaler: Upscaler) -> Array:
     """`lines` are those that were read in the picture. All else stays as bicubic has it."""
-    result, quads = doubled(image), list(_small_words(lines, recognizer))
+    result, quads = doubled(image), list(_small_words(lines))
     covered = np.zeros(result.shape[:2], np.float16)  # the weight of the detail added so far
     plain = result.copy()
     for start in range(0, len(quads), _AT_ONCE):
         some = quads[start : start + _AT_ONCE]
-        crops = [geometry.straighten(image, quad) for quad in some]
-        priors = None
-        if upscaler.prior_steps and upscaler.prior_folder == recognizer.folder:
-            priors = priors_of(recognizer.predict(crops), recognizer, upscaler.prior_steps)
-        for quad, crop, (sharp, _) in zip(
-            some, crops, upscaler.sharpen(crops, priors), strict=True
-        ):
+        crops = [geometry.straighten(image, quad) for _, quad in some]
+        seen = [(by, by.predict([crop])[0]) for (by, _), crop in zip(some, crops, strict=True)]
+        pictures = upscaler.sharpen(crops, seen)
+        for (_, quad), crop, (sharp, _) in zip(some, crops, pictures, strict=True):
             _add(result, plain, covered, 2 * quad, sharp.astype(np.float32) - doubled(crop))
     return result
 
 
-def _small_words(lines: Sequence[ReadLine], recognizer: Recognizer) -> Iterator[Array]:
-    """Those of a fallback's script are left: the upscaler would draw them as letters it knows."""
-    for line in (line for line in lines if line.recognizer is recognizer):
+def _small_words(lines: Sequence[ReadLine]) -> Iterator[tuple[Recognizer, Array]]:
+    for line in lines:
         for word in line.words:
             is_text = (
                 word.reading.confidence >= _LEAST_CONFIDENCE or line.line.score >= _LEAST_SCORE
             )
             quad = geometry.frame(word.polygon, geometry.direction(word.polygon))
             if is_text and word.reading.text and 3 <= geometry.size(quad)[1] <= _HIGHEST:
-                yield geometry.padded(quad, *_MARGINS)
+                yield word.recognizer, geometry.padded(quad, *_MARGINS)
 
 
 def _add(result: Array, plain: Array, covered: Array, quad: Array, detail: Array) -> None:

@@ -71,15 +71,22 @@ class Recognizer(Stage[RecognitionSpec]):
         """One reading for each crop. It is empty where no text is there, or none is allowed."""
         constraints = Constraints(allowlist, lexicon, pattern)
         self.check(constraints)
-        images = load_crops(crops, bgr)
-        found = [(self, item) for item in self.predict_any_way(images)]
+        found = self.predict_any_script(load_crops(crops, bgr), any_way=True)
+        return [constraints.apply(_in_logical_order(item), by.decoder) for by, item in found]
+
+    def predict_any_script(
+        self, crops: Sequence[Array], any_way: bool = False
+    ) -> list[tuple["Recognizer", Prediction]]:
+        """Each crop's prediction, by this model or by its fallback."""
+        predict = Recognizer.predict_any_way if any_way else Recognizer.predict
+        found = [(self, item) for item in predict(self, crops)]
         if foreign := [index for index, (_, item) in enumerate(found) if self.needs_fallback(item)]:
             other = self.fallback()
-            again = other.predict_any_way([images[index] for index in foreign])
+            again = predict(other, [crops[index] for index in foreign])
             for index, item in zip(foreign, again, strict=True):
                 if other.should_replace([item], self, [found[index][1]]):
                     found[index] = other, item
-        return [constraints.apply(_in_logical_order(item), by.decoder) for by, item in found]
+        return found
 
     def check(self, constraints: Constraints) -> None:
         """Raise an error if nothing that this model or its fallback reads could match."""

@@ -86,8 +86,14 @@ def distorted(images: Tensor, matrices: Tensor) -> Tensor:
     return F.grid_sample(images.float(), grid.float(), padding_mode="border", align_corners=False)
 
 
+def blanked(prior: Tensor, share: float) -> Tensor:
+    """(B, steps, code), with no character in a random share of the priors."""
+    blank = torch.eye(1, prior.shape[2], device=prior.device)
+    return prior.where(torch.rand(len(prior), 1, 1, device=prior.device) >= share, blank)
+
+
 def moved_prior(prior: Tensor, matrices: Tensor) -> Tensor:
-    """(B, steps, classes), with each step where `distorted` puts its place on the middle row."""
+    """(B, steps, code), with each step where `distorted` puts its place on the middle row."""
     grid = F.affine_grid(matrices.to(prior.device), [len(prior), 1, 1, prior.shape[1]], False)
     row = prior.transpose(1, 2)[:, :, None]
     moved = F.grid_sample(row.float(), grid.float(), "nearest", "border", align_corners=False)

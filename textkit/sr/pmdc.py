@@ -24,7 +24,7 @@ from textkit.backbones.layers import (
 from textkit.errors import OptionError
 from textkit.registry import Architecture, register
 from textkit.sr.network import UpscalingNetwork, bicubic
-from textkit.sr.prior import CLASSES
+from textkit.sr.prior import code_size
 from textkit.sr.tsrn import Reconstruction
 
 _POSITIONS = ("enhanced", "sinusoid", "integer")
@@ -43,6 +43,7 @@ class PMDCConfig:
     guidance: bool = True
     position: str = "enhanced"
     local: bool = False  # see `Guidance.forward`
+    glyphs: bool = False  # the prior holds sketches of glyphs, and not the paper's 37 classes
     strength: float = 1.0  # the share of the detail that is added, except in training
 
 
@@ -115,7 +116,9 @@ class Guidance(nn.Module):
         self.position = nn.Sequential(
             nn.Linear(channels, channels), nn.ReLU(), nn.Linear(channels, channels)
         )
-        self.semantic = nn.Linear(CLASSES, channels)
+        # Named apart, so that a model with one kind of prior can start one with the other.
+        self._embedding = "sketches" if config.glyphs else "semantic"
+        self.add_module(self._embedding, nn.Linear(code_size(config.glyphs), channels))
         self.encoder = self.enhance = None
         if config.position == "enhanced":
             self.encoder = DualQuery(channels, config.heads, config.steps)
@@ -124,13 +127,14 @@ class Guidance(nn.Module):
         self.query, self.key, self.value = (nn.Linear(channels, channels) for _ in range(3))
 
     def forward(self, visual: Tensor, prior: Tensor) -> Tensor:
-        """(B, C, H, W) features and (B, steps, 37) probabilities to (B, C, H, W) guidance.
+        """(B, C, H, W) features and a (B, steps, code) prior to (B, C, H, W) guidance.
 
         `local` is not in the paper: a pixel attends to the steps near its column, and a step keeps
         its own character. Left to itself, attention needs millions of pairs to learn as much.
         """
-        cells = to_cells(visual) + grid_sinusoids(visual, self.semantic.out_features)
-        semantic = self.semantic(prior) + self.codes
+        cells = to_cells(visual) + grid_sinusoids(visual, self.query.in_features)
+        characters = self.get_submodule(self._embedding)(prior)
+        semantic = characters + self.codes
         positions = self.position(self.codes).expand(prior.shape[0], -1, -1)
         if self.encoder and self.enhance:
             by_both = torch.cat(self.encoder(positions, cells, semantic), -1)
@@ -138,7 +142,7 @@ class Guidance(nn.Module):
         by_sight, by_meaning = self.decoder(positions, cells, semantic)
         text, bias = by_sight + by_meaning, None
         if self.local:
-            text, bias = text + 4 * self.semantic(prior), _nearness(visual, len(self.codes))
+            text, bias = text + 4 * characters, _nearness(visual, len(self.codes))
         spread, _ = attend(self.query(cells), self.key(text), self.value(text), bias)
         return to_map(spread, visual.shape[2])
 
@@ -154,7 +158,7 @@ class PMDC(UpscalingNetwork):
     def __init__(self, config: PMDCConfig) -> None:
         super().__init__()
         self.config = config
-        self.prior_steps = config.steps if config.guidance else 0
+        self.prior_steps, self.glyphs = config.steps if config.guidance else 0, config.glyphs
         channels, block = config.channels, AsymmetricBlock if config.asymmetric else conv_block
         inputs = [6] + [channels] * (config.visual_blocks - 1)
         self.visual = nn.Sequential(*(block(size, channels) for size in inputs))

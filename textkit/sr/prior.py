@@ -1,34 +1,53 @@
-"""A recogniser's probabilities as PMDC takes them: the blank, ten digits and 26 letters."""
+"""A recogniser's reading as PMDC takes it: at each step along a crop, a character's code."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
+from PIL import Image, ImageDraw
 
-from textkit.charset import ALPHANUMERIC, Charset, fold
+from textkit.charset import ALPHANUMERIC, FOREIGN, Charset, fold
+from textkit.drawing import caption_face
 from textkit.images import Array
 from textkit.recognition.decode import Prediction
-from textkit.recognition.recognizer import Recognizer
 
-CLASSES = len(ALPHANUMERIC) + 1
+_SIDE = 16  # pixels of a glyph's sketch
+_LIKELY = 0.003  # a class that is never as probable is left out, and its glyph is not drawn
 
 
-def priors_of(readings: Iterable[Prediction], recognizer: Recognizer, steps: int) -> list[Array]:
-    """From finished readings: given a raw one, PMDC would draw slips that known words settle."""
-    characters = recognizer.spec.charset
-    return [as_prior(item.probabilities, item.positions, characters, steps) for item in readings]
+def code_size(glyphs: bool) -> int:
+    return 1 + (_SIDE**2 if glyphs else len(ALPHANUMERIC))
 
 
 @cache
-def folding(characters: str) -> Array:
-    """(classes, 37). Case and accents are folded; the end and other symbols become the blank."""
-    plain = Charset(ALPHANUMERIC).classes
-    return np.eye(CLASSES, dtype=np.float32)[[0, *(plain.get(fold(c), 0) for c in characters)]]
+def _code(char: str, glyphs: bool) -> Array:
+    """The first number is 1 for no character. The rest are a sketch of its glyph, which suits any
+    script; or else one for each digit and letter of the paper, with case and accents folded.
+    """
+    if not glyphs or char in ("", " ", FOREIGN):
+        index = 0 if glyphs else Charset(ALPHANUMERIC).classes.get(fold(char), 0)
+        return np.eye(1, code_size(glyphs), index, np.float32)[0]
+    sketch = Image.new("L", (3 * _SIDE,) * 2)
+    ImageDraw.Draw(sketch).text((24, 40), char, 255, caption_face(46), anchor="ms")
+    ink = np.asarray(sketch.reduce(3), np.float32).ravel()
+    return np.append(np.float32(0), ink / (np.linalg.norm(ink) + 1))
 
 
-def as_prior(probabilities: Any, positions: Any, characters: str, steps: int) -> Any:
-    """(..., T, classes) to (..., steps, 37), for an array or, with its gradient, a tensor.
+def codes_of(characters: Sequence[str], glyphs: bool) -> Array:
+    """(classes, code), for the blank and these characters."""
+    return np.stack([_code(char, glyphs) for char in ("", *characters)])
+
+
+def prior_of(prediction: Prediction, characters: str, steps: int, glyphs: bool) -> Array:
+    likely = np.flatnonzero((prediction.probabilities[:, 1:] > _LIKELY).any(0))
+    codes = codes_of([characters[index] for index in likely], glyphs)
+    probs = prediction.probabilities[:, [0, *(likely + 1)]]
+    return np.asarray(as_prior(probs, prediction.positions, codes, steps), np.float32)
+
+
+def as_prior(probabilities: Any, positions: Any, codes: Any, steps: int) -> Any:
+    """(..., T, classes) to (..., steps, code), for an array or, with its gradient, a tensor.
 
     The steps divide the crop's width, and each row goes to the one that holds its place, which is
     a share of that width. A step takes the mean of its rows, and is blank if it has none.
@@ -37,5 +56,5 @@ def as_prior(probabilities: Any, positions: Any, characters: str, steps: int) ->
     indexes = like(np.arange(steps, dtype=np.float32))
     held = (indexes[:, None] == (positions * steps // 1)[..., None, :]) * like(np.float32(1))
     shares = held / held.sum(-1).clip(1, None)[..., None]
-    kept = shares @ probabilities @ like(folding(characters))
-    return kept + (1 - kept.sum(-1))[..., None] * like(folding("")[0])
+    empty = 1 - shares @ probabilities.sum(-1)[..., None]
+    return shares @ (probabilities @ codes) + empty * codes[0]

@@ -29,12 +29,13 @@ class InputSize:
     height: int = 16
     """In pixels."""
     width: int = 64
-    """In pixels. A longer crop gets a multiple of it."""
+    """In pixels. A longer crop is taken in windows of this width."""
 
 
 @dataclass(frozen=True)
 class Inputs(InputSize):
     prior_steps: int = 0
+    glyphs: bool = False
     prior: str | None = None  # a shipped recogniser's name, or the subfolder that holds a copy
 
 

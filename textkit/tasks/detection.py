@@ -125,9 +125,9 @@ class DetectionTask(Task):
         if count := data.synthetic_val or (0 if self.real.val else 20):
             held_out = SceneMaker(word_maker(data, EUROPEAN, "val"))
             self.made = [held_out.scene(Random(f"val {n}"), 640, 480) for n in range(count)]
-        cutter = TileCutter(
-            options.tile, data.cache_mb * 10**6 // max(data.workers, 1), data.augment, options.far
-        )
+        cutter = TileCutter(options.tile, data.cache_mb * 10**6, data.augment, options.far)
+        if data.workers:
+            cutter.preload([photo for pool in self.real.pools for photo in pool.samples])
         self.batches = TileBatches(data, self.real, cutter, scenes, model.decoding.shrink)
         if options.mining:
             self._mine(model.init, options.mining)

@@ -23,6 +23,7 @@ from textkit.options import at_least, naming, shares
 from textkit.recognition import metrics
 from textkit.recognition.batches import CropBatches, Group, Sample, generator, spelled
 from textkit.recognition.calibration import UNCALIBRATED, fitted
+from textkit.recognition.jitter import jittered
 from textkit.recognition.loss import CASED, Caseless, LossWeights, losses
 from textkit.recognition.network import RecognitionNetwork
 from textkit.recognition.new_classes import start_new_classes
@@ -76,13 +77,15 @@ class RecognitionOptions:
     """Above 1, so many batches are made at once and sorted, so that each has one width."""
     far: float = 0.0
     """The share of words that are made barely legible, as if far from the camera."""
+    jitter: float = 0.0
+    """The share of crops that are varied again on the device, which `data.echo` needs."""
     upscaler: str | None = naming("model")
     """An upscaler that sharpens some of those, as it would in the reader."""
     weights: LossWeights = field(default_factory=LossWeights)
 
     def __post_init__(self) -> None:
         at_least(1, "task", self, "pooled")
-        shares("task", self, "far")
+        shares("task", self, "far", "jitter")
         if self.upscaler and not self.far:
             raise OptionError("task.upscaler sharpens only the words of task.far, which is 0")
 
@@ -96,7 +99,7 @@ class RecognitionTask(Task):
     def __init__(
         self, model: RecognitionModel, options: RecognitionOptions, data: DataConfig, seed: int
     ) -> None:
-        self.monitor, self._weights = options.monitor, options.weights
+        self.monitor, self._weights, self._jitter = options.monitor, options.weights, options.jitter
         self._frozen_norm = options.frozen_norm and bool(model.init)
         self._calibrates = model.decoding.calibration is None
         self._outcomes: list[tuple[float, int, bool]] = []  # of the last validation
@@ -135,6 +138,8 @@ class RecognitionTask(Task):
             return [*labels.words(), *phrases] if phrases else labels.words()
 
         self.real = mix_sets(data, samples_of, why_unusable, seed)
+        if data.workers:
+            crops.preload(pool.samples for pool in self.real.pools)
         self.charset = known.extended(seen) if grows else known
         self.added = self.charset.characters[len(known.characters) :]
         self.network = self._start(spec, self.charset, model.start)
@@ -199,7 +204,8 @@ class RecognitionTask(Task):
                 if caseless.size
                 else CASED
             )
-            parts = losses(self.network, tensor(images), tensor(targets), self._weights, case)
+            pixels = jittered(tensor(images), self._jitter) if self._jitter else tensor(images)
+            parts = losses(self.network, pixels, tensor(targets), self._weights, case)
             # Each part is a mean over characters. A long line counts for more than a word, but
             # not by its length, or print would drown the signs.
             weight = (len(targets) * (int((targets > 0).sum()) + len(targets))) ** 0.5

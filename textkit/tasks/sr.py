@@ -1,8 +1,9 @@
 """Train an upscaler on real and made pairs."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -12,31 +13,30 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from textkit.charset import LATIN, is_right
+from textkit.charset import is_right
 from textkit.data import crops
 from textkit.data.mixing import DataConfig, Mix, mix_sets
 from textkit.data.pairs import Pair, pair_of, varied_pair
 from textkit.data.samples import Crop, LabelSet
+from textkit.data.synth import line_pairs
 from textkit.data.synth.setup import word_maker
 from textkit.data.synth.words import WordMaker
 from textkit.errors import OptionError
 from textkit.images import Array
-from textkit.options import naming
+from textkit.options import naming, shares
 from textkit.recognition.recognizer import Recognizer
 from textkit.registry import register
 from textkit.runtime import folder as files
-from textkit.runtime.torch_runner import TorchRunner
 from textkit.runtime.weights import save_model, start_network
 from textkit.sr import loss, metrics
 from textkit.sr.network import UpscalingNetwork, bicubic
-from textkit.sr.prior import priors_of
 from textkit.sr.spec import Inputs, InputSize, Rule, UpscalingSpec
 from textkit.sr.teacher import Teacher
-from textkit.sr.upscaler import PRIOR, Upscaler, doubled
+from textkit.sr.upscaler import PRIOR, doubled
 from textkit.tasks.task import ModelConfig, Task, arguments_of
 
-# (B, H, W, 3) and (B, 2H, 2W, 3) pixels, and the priors of a recogniser that does not learn
-Batch = tuple[Array, Array, Array | None]
+# (B, H, W, 3) and (B, 2H, 2W, 3) pixels, and how many of the first are in `data.script`
+Batch = tuple[Array, Array, int]
 
 
 @dataclass
@@ -45,21 +45,19 @@ class PairBatches:
     real: Mix[Crop]
     maker: WordMaker | None
     size: tuple[int, int]
-    recognizer: Recognizer | None = None
-    steps: int = 0
 
     def __call__(self, rng: Random) -> Batch:
-        low, sharp, _ = zip(*(self._pair(rng) for _ in range(self.config.batch_size)), strict=True)
-        return np.stack(low), np.stack(sharp), self.priors(low)
+        config, maker = self.config, self.maker
+        share = config.synthetic * config.script_share if maker and maker.script else 0
+        in_script = int(share * config.batch_size + rng.random())
+        pairs = (self._pair(rng, index < in_script, share) for index in range(config.batch_size))
+        low, sharp, _ = zip(*pairs, strict=True)
+        return np.stack(low), np.stack(sharp), in_script
 
-    def priors(self, low: Sequence[Array]) -> Array | None:
-        if not self.recognizer:
-            return None
-        return np.stack(priors_of(self.recognizer.predict(low), self.recognizer, self.steps))
-
-    def _pair(self, rng: Random) -> Pair:
-        if self.maker and (not self.real.pools or rng.random() < self.config.synthetic):
-            return self.maker.pair(rng, *self.size)
+    def _pair(self, rng: Random, in_script: bool, share: float) -> Pair:
+        is_made = in_script or rng.uniform(share, 1) < self.config.synthetic
+        if self.maker and (is_made or not self.real.pools):
+            return line_pairs.pair(self.maker, rng, *self.size, in_script)
         make = varied_pair if self.config.augment else pair_of
         return make(self.real.draw(rng), rng, *self.size)
 
@@ -111,7 +109,12 @@ class UpscalingOptions:
     """The frozen VSNet that gives the text-focus losses."""
     train_prior: bool = False
     """Whether the prior's recogniser learns too."""
+    unguided: float = 0.0
+    """The share of pairs whose prior is blank, so that PMDC does not merely draw it."""
     weights: LossWeights = field(default_factory=LossWeights)
+
+    def __post_init__(self) -> None:
+        shares("task", self, "unguided")
 
 
 @register("task", "sr")
@@ -139,26 +142,25 @@ class UpscalingTask(Task):
         if self.upscaler.prior_steps:
             name = options.prior or _saved_prior(model.start)
             self.prior = self.network["prior"] = Teacher(name, options.train_prior)
+        # Where the recogniser hands `data.script` to a fallback, that is its prior and critic.
+        self.fallback = None
+        if data.script and (other := self.critic.spec.decoding.fallback):
+            self.fallback = self.network["fallback"] = Teacher(other)
         self.network.train()
         size = model.preprocessing.width, model.preprocessing.height
         self.real = mix_sets(data, LabelSet.words, lambda crop, _: crops.why_unusable(crop), seed)
-        maker = (
-            word_maker(data, LATIN, "train", self.real.sets, lines=False)
-            if data.synthetic
-            else None
-        )
+        if data.workers:
+            crops.preload(pool.samples for pool in self.real.pools)
+        makers = partial(word_maker, data, self.critic.spec.charset)
+        maker = makers("train", self.real.sets) if data.synthetic else None
         self.val = [pair_of(c, Random(f"val {n}"), *size) for n, c in enumerate(self.real.val)]
         if count := data.synthetic_val or (0 if self.val else 200):
-            held_out = word_maker(data, LATIN, "val", lines=False)
-            self.val += [held_out.pair(Random(f"val {n}"), *size) for n in range(count)]
-        frozen = (
-            Recognizer.load(self.prior.folder, threads=1)
-            if self.prior and not options.train_prior
-            else None
-        )
-        self.batches = PairBatches(data, self.real, maker, size, frozen, self.upscaler.prior_steps)
+            held_out = makers("val")
+            self.val += [line_pairs.pair(held_out, Random(f"val {n}"), *size) for n in range(count)]
+        self.batches, self._unguided = PairBatches(data, self.real, maker, size), options.unguided
         # The folder gets a copy even of the shipped recogniser, which later releases replace.
-        inputs = Inputs(*size[::-1], self.upscaler.prior_steps, PRIOR if self.prior else None)
+        steps, glyphs = self.upscaler.prior_steps, self.upscaler.glyphs
+        inputs = Inputs(*size[::-1], steps, glyphs, PRIOR if self.prior else None)
         self.spec = replace(spec, preprocessing=inputs)
 
     def summary(self) -> list[str]:
@@ -166,15 +168,17 @@ class UpscalingTask(Task):
         fonts = self.batches.maker.fonts.fonts if self.batches.maker else []
         return self.real.summary(self.batches.config, len(fonts), made)
 
-    def _prior(self, low: Tensor, given: Array | None) -> list[Tensor]:
+    def _prior(self, low: Tensor, in_script: int = 0) -> list[Tensor]:
         """What the upscaler takes besides the pictures: nothing, or one tensor."""
-        if given is not None:
-            return [self.upscaler.tensor(given)]
-        return [self.prior.prior(low, self.upscaler.prior_steps)] if self.prior else []
+        if not self.prior:
+            return []
+        parts = (self.fallback or self.prior, low[:in_script]), (self.prior, low[in_script:])
+        kind = self.upscaler.prior_steps, self.upscaler.glyphs
+        return [torch.cat([teacher.prior(part, *kind) for teacher, part in parts if len(part)])]
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        low, true = map(self.upscaler.tensor, batch[:2])
-        prior = self._prior(low, batch[2])
+        (low, true), in_script = map(self.upscaler.tensor, batch[:2]), batch[2]
+        prior = [loss.blanked(part, self._unguided) for part in self._prior(low, in_script)]
         weights, count = self.weights, len(low)
         moved = max(1, round(count * weights.structure_share)) if weights.structure else 0
         moves = loss.random_distortions(moved, low.shape[3] / low.shape[2])
@@ -184,18 +188,12 @@ class UpscalingTask(Task):
         sharp, sharp_moved = self.upscaler(low, *prior)["sharp"].float().split([count, moved])
         parts = {"pixels": (loss.log_error if weights.logarithmic else F.mse_loss)(sharp, true)}
         if weights.attention or weights.reading:
-            some = slice(max(1, round(count * weights.text_share)))
-            with torch.no_grad():
-                aim = self.critic(true[some])
-            seen = self.critic(loss.softened(sharp[some], bicubic(low[some]), weights.shown))
-            knee = weights.knee if weights.logarithmic else None
-            attention, reading = loss.text_focus(seen, aim, knee)
-            if "frames" in seen:  # a recogniser with two heads reads by both
-                reading = (reading + loss.counting(seen, aim, knee)) / 2
-            parts |= {
-                "attention": weights.attention * attention,
-                "reading": weights.reading * reading,
-            }
+            shown = loss.softened(sharp, bicubic(low[:count]), weights.shown)
+            critics = (self.fallback or self.critic, 0, in_script), (self.critic, in_script, count)
+            for critic, start, stop in (item for item in critics if item[2] > item[1]):
+                some = slice(start, start + max(1, round((stop - start) * weights.text_share)))
+                for name, part in self._text_focus(critic, shown[some], true[some]).items():
+                    parts[name] = parts.get(name, 0) + part * (stop - start) / count
         if moved:
             moved_sharp, moved_true = (loss.distorted(p[:moved], moves) for p in (sharp, true))
             with torch.autocast(low.device.type, enabled=False):  # variances need full precision
@@ -203,15 +201,24 @@ class UpscalingTask(Task):
             parts["structure"] = weights.structure * (1 - alike)
         return parts
 
+    def _text_focus(self, critic: Teacher, sharp: Tensor, true: Tensor) -> dict[str, Tensor]:
+        with torch.no_grad():
+            aim = critic(true)
+        seen, weights = critic(sharp), self.weights
+        knee = weights.knee if weights.logarithmic else None
+        attention, reading = loss.text_focus(seen, aim, knee)
+        if "frames" in seen:  # a recogniser with two heads reads by both
+            reading = (reading + loss.counting(seen, aim, knee)) / 2
+        return {"attention": weights.attention * attention, "reading": weights.reading * reading}
+
     @torch.no_grad()
     def validate(self, shard: slice) -> Mapping[str, float]:
-        upscaler, pairs = Upscaler(self.spec, TorchRunner(self.upscaler)), self.val[shard]
-        sums: Counter[str] = Counter()
+        pairs, sums = self.val[shard], Counter[str]()
         for start in range(0, len(pairs), 32):
             low, true, texts = zip(*pairs[start : start + 32], strict=True)
-            prior = self._prior(self.upscaler.tensor(np.stack(low)), self.batches.priors(low))
-            priors = list(prior[0].cpu().numpy()) if prior else None
-            sharp = [picture for picture, _ in upscaler.sharpen(low, priors)]
+            small = self.upscaler.tensor(np.stack(low))
+            pixels = 255 * self.upscaler(small, *self._prior(small))["sharp"].clamp(0, 1)
+            sharp = list(pixels.round().byte().permute(0, 2, 3, 1).cpu().numpy())
             read, aim = (self.critic.read(self.upscaler.tensor(np.stack(p))) for p in (sharp, true))
             # A pair with no label is held to what the critic reads in its sharp picture.
             right = [is_right(r, t or a) for r, t, a in zip(read, texts, aim, strict=True)]

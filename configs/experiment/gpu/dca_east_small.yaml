@@ -5,16 +5,16 @@ defaults:
 task:
   tile: 320
 data:
-  batch_size: 96
-  workers: 5
-  echo: 400
+  batch_size: 64
+  workers: 7
+  echo: 500
   cache_mb: 22000
 optim:
-  lr: 1.5e-3
-  head_rate: 1.0
+  lr: 7.0e-4
+  head_rate: 1.5
   weight_decay: 0.04
   warmup: 0.08
   decay: 0.85
 trainer:
-  minutes: 13
+  minutes: 9
   validations: 1

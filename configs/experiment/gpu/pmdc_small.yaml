@@ -4,12 +4,13 @@ defaults:
 
 data:
   batch_size: 384
-  workers: 13
-  echo: 600
+  workers: 7
+  echo: 2000
 optim:
+  lr: 1.2e-3
   weight_decay: 0.03
   warmup: 0.04
-  decay: 0.35
+  decay: 0.8
 trainer:
-  minutes: 13
+  minutes: 6
   validations: 1

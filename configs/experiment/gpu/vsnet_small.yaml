@@ -3,16 +3,18 @@ defaults:
   - /experiment/shipped/vsnet_small@_global_
 
 task:
-  pooled: 10
+  pooled: 8
+  jitter: 0.65
 data:
-  synthetic: 0.78
-  batch_size: 1280
-  workers: 9
-  echo: 800
+  synthetic: 0.8
+  batch_size: 768
+  workers: 8
+  echo: 1400
 optim:
-  lr: 8.0e-4
-  head_rate: 1.0
-  warmup: 0.05
+  lr: 6.0e-4
+  head_rate: 1.5
+  weight_decay: 0.05
+  warmup: 0.07
 trainer:
-  minutes: 23
-  validations: 2
+  minutes: 17
+  validations: 1

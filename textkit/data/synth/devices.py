@@ -1,4 +1,4 @@
-"""Lettering that machines make: seven-segment displays and dot-matrix print."""
+"""Lettering that machines make: seven-segment displays, dot-matrix print and part numbers."""
 
 from dataclasses import replace
 from random import Random
@@ -13,10 +13,14 @@ from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.rows import Typography, set_row
 from textkit.data.synth.texts import Texts
-from textkit.data.synth.typeset import MARGIN, Ink, Lettering, typeset
+from textkit.data.synth.typeset import MARGIN, Ink, Lettering, reweighted, typeset
 from textkit.images import Array
 
-_READINGS = r"-?\d{1,4}\.\d{1,3}|\d{1,3}\.\d|\d{2,7}|\d\d?:\d\d|0\.\d\d"
+_READINGS = r"-?\d{1,4}\.\d{1,3}|\d{1,3}\.\d|\d{2,7}|\d\d?:\d\d|0\.\d\d|0{1,3}\d{3,5}(\.\d)?"
+_PARTS = (
+    r"\d{1,3}[A-Z]\d{1,3}|[A-Z]{1,3}\d{1,4}|[-=+]?[A-Z]{1,3}\d{1,2}([:./-]\d{1,3}){0,2}"
+    r"|\d{1,5}|([A-Z]|\d){2,8}|\d{1,2}[A-Z]{1,2}\d\d"
+)
 # Each digit's lit segments, and each segment's ends in a cell one unit wide and two high.
 _SEGMENTS = {"0": "abcdef", "1": "bc", "2": "abdeg", "3": "abcdg", "4": "bcfg", "5": "acdfg"}
 _SEGMENTS |= {"6": "acdefg", "7": "abc", "8": "abcdefg", "9": "abcdfg", "-": "g"}
@@ -30,22 +34,25 @@ def display(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     if fonts.has("segments") and rng.random() < 0.35:
         font = fonts.choose(rng, text, "segments")
         return (typeset(text, font, rng.uniform(0, 5)), text) if font else None
-    width, half, stroke = rng.uniform(15, 26), 20, rng.uniform(2, 4)
+    width, half, stroke = rng.uniform(15, 26), 20, rng.uniform(1.3, 4)
     parting, slant = rng.uniform(-0.5, 2), rng.choice((0, rng.uniform(0, 0.18)))
     ghost, gap = rng.choice((0, 0, rng.randint(10, 50))), 2 * stroke + rng.uniform(5, 13)
     mask = np.zeros((2 * (half + MARGIN), round(len(text) * (width + gap)) + 2 * MARGIN), np.uint8)
 
     def draw(points: Array, level: int) -> None:
+        points = (points - (small_from, 2 * half)) * scale + (small_from, 2 * half)
         points = points + np.outer(2 * half - points[:, 1], (slant, 0)) + MARGIN
         cv2.fillPoly(mask, [np.rint(16 * points).astype(np.int32)], level, cv2.LINE_AA, 4)
 
-    x, room = 0.0, rng.choice((0, rng.uniform(0, 10)))
+    x, room, small_from, scale = 0.0, rng.choice((0, rng.uniform(0, 10))), 0.0, 1.0
     for char in text:
         if char in ".:":
             for y in (2 * half,) if char == "." else (0.6 * half, 1.4 * half):
                 middle = x - gap / 2 + room / 2
                 draw(geometry.rectangle(-1, -1, 1, 1) * 0.85 * stroke + (middle, y), 255)
             x += room
+            if char == "." and rng.random() < 0.3:  # meters show the fraction smaller
+                small_from, scale = x, rng.uniform(0.55, 0.75)
             continue
         for name, ends in _ENDS.items():
             start, end = np.reshape(ends, (2, 2)) * (width, half) + (x, 0)
@@ -57,7 +64,25 @@ def display(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
                     np.array([start, near + side, far + side, end, far - side, near - side]), level
                 )
         x += width + gap
-    return _tight(mask), text
+    return _widened(_tight(mask), rng.choice((1, rng.uniform(1, 2.2)))), text
+
+
+def _widened(ink: Ink, factor: float) -> Ink:
+    mask = geometry.resize(ink.mask, round(ink.mask.shape[1] * factor), len(ink.mask))
+    return Ink(mask, ink.outline * np.array([factor, 1], np.float32))
+
+
+def marking(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
+    """A code on a part. On a cable or a tube, its top or its foot curves out of sight."""
+    text = expand(_PARTS, rng)
+    if not (font := fonts.choose(rng, text, rng.choice(("text", "plate", "mono")))):
+        return None
+    ink = reweighted(typeset(text, font, rng.uniform(-1, 6)), rng)
+    if rng.random() < 0.5:
+        hidden = -rng.uniform(0.03, 0.18)
+        sides = rng.choice(((0, hidden, 0, -0.05), (0, -0.05, 0, hidden)))
+        ink = replace(ink, outline=geometry.padded(ink.outline, *sides))
+    return _widened(ink, rng.uniform(0.65, 1.2)), text
 
 
 def dot_matrix(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:

@@ -20,7 +20,7 @@ import cv2
 import numpy as np
 import regex
 from fontTools.ttLib import TTFont, TTLibError
-from PIL import Image, ImageDraw, ImageFont, features
+from PIL import ImageFont, features
 
 from textkit.errors import OptionError
 from textkit.images import Array
@@ -220,12 +220,11 @@ def _mapped(path: Path | None, index: int) -> list[str]:
 
 def drawn(text: str, face: ImageFont.FreeTypeFont) -> Glyph:
     """A character, or a whole word that must be shaped, as one glyph."""
-    left, top, right, bottom = map(int, face.getbbox(text, anchor="ls"))
-    canvas = Image.new("L", (right - left, bottom - top))
-    ImageDraw.Draw(canvas).text((-left, -top), text, 255, face, anchor="ls")
-    x, y, x_end, y_end = canvas.getbbox() or (0, 0, 0, 0)
+    ink, (left, top) = face.getmask2(text, "L", anchor="ls")
+    x, y, x_end, y_end = ink.getbbox() or (0, 0, 0, 0)
+    mask = np.frombuffer(bytes(ink), np.uint8).reshape(ink.size[::-1])
     advance = max(face.getlength(text), 0.22 * face.size if text == " " else 0)
-    return Glyph(np.asarray(canvas)[y:y_end, x:x_end].copy(), left + x, top + y, advance)
+    return Glyph(mask[y:y_end, x:x_end].copy(), left + x, top + y, advance)
 
 
 class FontBook:

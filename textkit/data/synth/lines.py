@@ -16,10 +16,11 @@ from textkit.data.synth.typeset import Ink, reweighted
 from textkit.data.synth.words import WordMaker
 from textkit.images import Array
 
-_PRINT = 0.4
+_PRINT = 0.38
 _SPECIAL = {
     plates.plate: 0.08,
-    devices.display: 0.017,
+    devices.display: 0.028,
+    devices.marking: 0.025,
     devices.dot_matrix: 0.02,
     unusual.stacked: 0.03,
     unusual.foreign: 0.025,
@@ -43,7 +44,7 @@ class LineMaker:
         if kind < _PRINT + sum(_SPECIAL.values()):
             make = rng.choices(list(_SPECIAL), list(_SPECIAL.values()))[0]
             if (made := make(fonts, texts, rng)) and texts.knows(made[1]):
-                return self._photographed(made[0], make is plates.plate, rng), made[1]
+                return self._photographed(made[0], make, rng), made[1]
         return self.words.word(rng)
 
     def printed(self, rng: Random) -> tuple[Array, str]:
@@ -64,7 +65,8 @@ class LineMaker:
             return np.ascontiguousarray(crop[::-1, ::-1]), FOREIGN  # so that a reader turns it
         return crop, text
 
-    def _photographed(self, ink: Ink, is_far: bool, rng: Random) -> Array:
+    def _photographed(self, ink: Ink, kind: object, rng: Random) -> Array:
+        is_far = kind is plates.plate
         ink = reweighted(ink, rng) if is_far and rng.random() < 0.4 else ink
         view = augment.random_perspective(ink.outline, rng, 0.6)
         outline = geometry.transform(ink.outline, view)
@@ -77,6 +79,10 @@ class LineMaker:
             picture = paint.over(
                 background, paint.colour(rng) * background.mean() / 255 * 0.45, mask
             )
+        elif kind is devices.display and rng.random() < 0.55:  # liquid crystals, behind glass
+            glare = augment.smooth_noise(rng, *size, rng.randint(2, 4)) * rng.uniform(3, 25)
+            background = paint.filled(0.8 * paint.colour(rng) + 45, *size)
+            picture = paint.over(background, background * rng.uniform(0.3, 0.85), mask) + glare
         elif rng.random() < 0.2:
             picture = paint.lettered(background, mask, 30, rng)
         else:

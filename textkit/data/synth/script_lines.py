@@ -32,7 +32,7 @@ _PLATES += [((235,) * 3, (15,) * 3), ((25,) * 3, (235,) * 3)]
 
 def line(words: WordMaker, script: ScriptTexts, rng: Random) -> tuple[Array, str]:
     kind, writing = rng.random(), script.writing
-    if kind < 0.13 and words.degrades:
+    if kind < 0.15 and words.degrades:
         return _resized_screenshot(script, rng)
     if kind < (0.5 if writing.square else 0.65):
         is_scan = rng.random() < 0.25 and words.degrades
@@ -42,17 +42,7 @@ def line(words: WordMaker, script: ScriptTexts, rng: Random) -> tuple[Array, str
         return cut_out(random_row(typography, script.fonts, length, rng), typography, is_scan, rng)
     if kind > 0.94 and writing.plates and (plate := _plate(script, rng)):
         return _on_a_car(words, plate[0], rng), plate[1]
-    font = script.random_font(rng)
-    text = script.name(font, rng)
-    if writing.square and kind < 0.57 and len(text) > 1 and text.isalpha():
-        ink = on_its_side(_column(text, font, rng))
-    else:
-        ink = _row(text, font, script, rng)
-        if rng.random() < 0.3:
-            words.add_surroundings(ink, font, 0, rng, script.name(font, rng))
-        if len(text) > 3 and rng.random() < 0.05:
-            ink = bent(ink, rng.choice((1, 1, -1)) * rng.uniform(0.2, 1))
-    image, height = words.painted(_reweighted(ink, rng), rng, tilt=rng.choice((0.5, 1)))
+    image, height, text = lettered(words, script, rng, writing.square and kind < 0.6)
     if not words.degrades or rng.random() < 0.2:
         return image, text
     # These letters have more strokes to the em than Latin ones, and bear less blur.
@@ -61,6 +51,23 @@ def line(words: WordMaker, script: ScriptTexts, rng: Random) -> tuple[Array, str
         return camera.photographed(image, rows, rows * rng.uniform(0.012, 0.03), rng), text
     image = geometry.resize(image, max(2, round(image.shape[1] * rows / len(image))), round(rows))
     return augment.noisy(augment.blurred(image, rows * rng.uniform(0, 0.03), rng), rng), text
+
+
+def lettered(
+    words: WordMaker, script: ScriptTexts, rng: Random, downwards: bool = False
+) -> tuple[Array, float, str]:
+    """An undegraded crop of a sign, the height of its letters, and its text."""
+    font = script.random_font(rng)
+    text = script.name(font, rng)
+    if downwards and len(text) > 1 and text.isalpha():
+        ink = on_its_side(_column(text, font, rng))
+    else:
+        ink = _row(text, font, script, rng)
+        if rng.random() < 0.3:
+            words.add_surroundings(ink, font, 0, rng, script.name(font, rng))
+        if len(text) > 3 and rng.random() < 0.05:
+            ink = bent(ink, rng.choice((1, 1, -1)) * rng.uniform(0.2, 1))
+    return *words.painted(_reweighted(ink, rng), rng, tilt=rng.choice((0.5, 1))), text
 
 
 def _resized_screenshot(script: ScriptTexts, rng: Random) -> tuple[Array, str]:

@@ -6,6 +6,7 @@ from random import Random
 
 from textkit.data.convert import new_folder, png, write_crops, write_photos
 from textkit.data.samples import UNREADABLE, Annotation, Crop, Photo, Picture
+from textkit.data.synth.line_pairs import pair
 from textkit.data.synth.lines import LineMaker
 from textkit.data.synth.scenes import SceneMaker
 from textkit.data.synth.words import WordMaker
@@ -27,8 +28,8 @@ def write_synthetic(maker: WordMaker, kind: str, count: int, seed: int, folder: 
 
     def crop(rng: Random) -> Crop:
         if kind == "pairs":
-            low, sharp, text = maker.pair(rng)
-            return Crop(Picture(_Made(sharp)), text, "", Picture(_Made(low)))
+            low, sharp, text = pair(maker, rng, 64, 16)
+            return Crop(Picture(_Made(sharp)), text, "", Picture(_Made(low))) if text else crop(rng)
         image, text = LineMaker(maker).line(rng) if kind == "lines" else maker.word(rng)
         return Crop(Picture(_Made(image)), text, "") if text else crop(rng)
 

@@ -1,4 +1,4 @@
-"""Synthetic word crops and low/high-resolution pairs."""
+"""Synthetic word crops."""
 
 import string
 from dataclasses import dataclass, field
@@ -9,7 +9,6 @@ import numpy as np
 
 from textkit import geometry
 from textkit.data import augment
-from textkit.data.pairs import Pair, made_pair
 from textkit.data.synth import lettering, paint
 from textkit.data.synth.backgrounds import Backgrounds
 from textkit.data.synth.fonts import EM, Font, FontBook
@@ -53,12 +52,6 @@ class WordMaker:
         if rng.random() < 0.85:
             image = augment.degraded(image, text_height, rng)
         return image, text
-
-    def pair(self, rng: Random, width: int = 64, height: int = 16) -> Pair:
-        """A small blurred crop, its sharp partner of twice the size, and their text."""
-        if rng.random() < 0.6:  # plain letters in a tight box stay legible under more blur
-            return made_pair(*self.small_print(rng), rng, width, height, strength=1.35)
-        return made_pair(*self.sharp(rng)[:2], rng, width, height)
 
     def small_print(self, rng: Random) -> tuple[Array, str]:
         """An undegraded word of a notice or a label: text that is small in a photo is plain."""
