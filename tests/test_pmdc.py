@@ -6,9 +6,10 @@ import torch
 from helpers import crop
 
 import textkit
+from textkit.recognition.decode import Prediction
 from textkit.sr import loss, metrics
 from textkit.sr.pmdc import AsymmetricBlock, DualQuery
-from textkit.sr.prior import as_prior
+from textkit.sr.prior import as_prior, codes_of, prior_of
 from textkit.sr.teacher import positions_of
 
 
@@ -39,13 +40,25 @@ def test_the_prior_folds_case_and_accents_and_puts_each_character_where_it_is(ki
     expected = np.zeros((4, 37))
     expected[2, [0, 15]], expected[[0, 1, 3], 0] = (0.1, 0.9), 1  # class 15 is "e"
     places = positions_of(torch.tensor(chances), torch.tensor(attention), True).numpy()
-    found = as_prior(kind(chances), kind(places), "eEé!", 4)
+    found = as_prior(kind(chances), kind(places), kind(codes_of("eEé!", False)), 4)
     assert np.asarray(found) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_prior_of_glyphs_tells_the_characters_of_any_script_apart():
+    characters = "eжλ未末木"
+    seen = Prediction(np.eye(7, dtype=np.float32)[1:], np.arange(0.5, 6) / 7, np.ones(7))
+    prior = prior_of(seen, characters, 7, glyphs=True)
+    assert prior[:, 0].tolist() == [0] * 6 + [1]
+    alike = prior[:6] @ prior[:6].T
+    assert alike.argmax(1).tolist() == list(range(6)) and alike[3, 4] > alike[3, 0]
+    # The same character has the same code, whichever recogniser's class it is.
+    other = Prediction(np.eye(3, dtype=np.float32)[2:], np.zeros(1), np.ones(2))
+    assert prior_of(other, "aλ", 1, glyphs=True)[0].tolist() == prior[2].tolist()
 
 
 def test_ctc_frames_that_share_a_step_of_the_prior_are_averaged():
     frames = torch.eye(3)[[1, 0, 2, 2]]
-    prior = as_prior(frames, positions_of(frames, None, False), "01", 2)
+    prior = as_prior(frames, positions_of(frames, None, False), torch.eye(3), 2)
     assert prior[:, :3].tolist() == [[0.5, 0.5, 0], [0, 0, 1]]
 
 

@@ -48,12 +48,12 @@ class Batch:
     def run(self, arguments: tuple[str, ...], resume: bool, overwrite: bool) -> bool:
         """Whether everything was read and written."""
         self.reader.request(**self.options)  # a mistaken option is refused before a folder is made
-        paths = OutputPaths(arguments, folders := (self.output, self.draw, self.explain))
+        paths = OutputPaths(arguments, outputs := (self.output, self.draw, self.explain))
         writer = writer_named(self.format, self.output, paths)
         for fault in paths.faults:
             click.echo(f"textkit: {fault}", err=True)
         with ExitStack() as stack:
-            opened = {path.resolve(): path for path in folders if path}
+            opened = {path.resolve(): path for path in outputs if path}
             folders = {
                 k: stack.enter_context(OutputFolder(p, overwrite)) for k, p in opened.items()
             }

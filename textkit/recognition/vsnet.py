@@ -154,6 +154,8 @@ class VSNet(RecognitionNetwork):
         self.encoder = Encoder(config)
         self.counter = CTCHead(channels, config.classes) if config.counting else None
         self.visual = self.semantic = self.mask = self.fusion = None
+        # A checkpoint holds the optimiser's state in the order in which the parts are made.
+        self.classifiers, self.adapters = nn.ModuleDict(), nn.ModuleDict()
         if config.visual:
             self.visual = VisualAttention(channels, config.unet_width, config.unet_depth)
         if config.semantic:
@@ -165,7 +167,6 @@ class VSNet(RecognitionNetwork):
             self.fusion = lookup("fusion", config.fusion)(channels)
         parts = {"visual": self.visual, "semantic": self.semantic, "fused": self.fusion}
         names = [name for name, part in parts.items() if part]
-        self.classifiers, self.adapters = nn.ModuleDict(), nn.ModuleDict()
         for name in names:
             if config.tied:
                 self.adapters[name] = nn.Linear(channels, channels)

@@ -27,7 +27,7 @@ def _code(char: str, glyphs: bool) -> Array:
     """
     if not glyphs or char in ("", " ", FOREIGN):
         index = 0 if glyphs else Charset(ALPHANUMERIC).classes.get(fold(char), 0)
-        return np.eye(1, code_size(glyphs), index, np.float32)[0]
+        return np.eye(1, code_size(glyphs), index, np.float32).ravel()
     sketch = Image.new("L", (3 * _SIDE,) * 2)
     ImageDraw.Draw(sketch).text((24, 40), char, 255, caption_face(46), anchor="ms")
     ink = np.asarray(sketch.reduce(3), np.float32).ravel()
