@@ -178,9 +178,9 @@ def test_constraints_apply_to_one_call_only(reader):
 def test_the_upscaler_alone_draws_what_it_draws_in_the_reader(reader):
     small = np.asarray(crop("Garden", 12).filter(ImageFilter.GaussianBlur(1.6)))
     (seen,), box = reader.recognizer.predict([small]), geometry.rectangle(0, 0, 9, 9)
-    word = Candidate(box, small, seen, reader.recognizer.decoder.best(seen))
+    word = Candidate(reader.recognizer, box, small, seen, reader.recognizer.decoder.best(seen))
     lines = [ReadLine(TextLine(box, 1), [word])]
-    (line,) = sharpened(lines, reader.upscaler, reader.recognizer, Rule(least=0, most=1))
+    (line,) = sharpened(lines, reader.upscaler, Rule(least=0, most=1))
     assert np.array_equal(reader.upscaler([small])[0], line.words[0].sharp)
 
 

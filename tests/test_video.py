@@ -131,7 +131,7 @@ def test_an_outline_follows_its_line(reader, tmp_path):
 
 def test_frames_that_each_misread_a_word_read_it_together():
     faults = [("Hotcl", {"at3": {"e": 0.4}}), ("Hetel", {"at1": {"o": 0.4}}), ("Hote", {})]
-    observations = [Observation(seen(text, **doubts), 0.5, False) for text, doubts in faults]
+    observations = [Observation(seen(text, **doubts), 0.5, False, None) for text, doubts in faults]
     decoder = Decoder(CHARSET)
     assert (
         decoder.text(most_confident(observations, decoder))

@@ -9,14 +9,14 @@ WIDTH, ASCENT, DESCENT = 500, 800, -200
 
 
 class BlankFont:
-    """Gives each character a code as it is first used. Readers get it back from `ToUnicode`."""
+    """Gives each character, at each width, a code. Readers get it back from `ToUnicode`."""
 
     def __init__(self, objects: Objects) -> None:
-        self._objects, self._codes = objects, dict[str, int]()
+        self._objects, self._codes = objects, dict[tuple[str, int], int]()
         self.reference = objects.reserve()
 
-    def encode(self, text: str) -> str:
-        codes = (self._codes.setdefault(char, len(self._codes) + 1) for char in text)
+    def encode(self, text: str, width: int = WIDTH) -> str:
+        codes = (self._codes.setdefault((char, width), len(self._codes) + 1) for char in text)
         return f"<{''.join(f'{code:04x}' for code in codes)}>"
 
     def write(self) -> None:
@@ -29,6 +29,7 @@ class BlankFont:
         glyphs = add_stream(b"\0\0" + b"\0\1" * len(self._codes))
         font = add(
             f"<< /Type /Font /Subtype /CIDFontType2 /BaseFont /TextkitBlank /DW {WIDTH} "
+            f"/W [1 [{' '.join(str(width) for _, width in self._codes)}]] "
             "/CIDSystemInfo << /Registry (Adobe) /Ordering (Identity) /Supplement 0 >> "
             f"/FontDescriptor {descriptor} /CIDToGIDMap {glyphs} >>"
         )
@@ -39,7 +40,7 @@ class BlankFont:
         )
 
     def _to_unicode(self) -> bytes:
-        pairs = [f"<{n:04x}> <{c.encode('utf-16-be').hex()}>" for c, n in self._codes.items()]
+        pairs = [f"<{n:04x}> <{c.encode('utf-16-be').hex()}>" for (c, _), n in self._codes.items()]
         lines = [
             "/CIDInit /ProcSet findresource begin 12 dict begin begincmap",
             "/CIDSystemInfo << /Registry (Adobe) /Ordering (UCS) /Supplement 0 >> def",

@@ -17,6 +17,7 @@ _LEVEL = 0.3  # in heights: a line that rises less than this is set level, as re
 _SLIGHT = 0.09  # a slope of 5 degrees. Poppler cuts up sloping words, so these are set in steps
 _SAME_SIZE = 1.6  # a line's words share a baseline and a size, unless it is this much higher
 _GAP = 0.2  # in heights: the least between words, and the width of a space
+_WIDTHS = [round(WIDTH * 1.12**step) for step in range(-9, 10)]  # of characters in one run
 
 
 def text_layer(scene: Scene, layout: PageLayout, font: BlankFont, font_name: str) -> bytes:
@@ -57,16 +58,22 @@ def _run(texts: Sequence[str], quads: Sequence[Array], font: BlankFont, font_nam
     top, start = quads[0][[0, 3]].astype(float)
     forward, size = geometry.direction(quads[0]), float(np.linalg.norm(top - start))
     advance = sum(geometry.size(quad)[0] for quad in quads) / sum(map(len, texts))
-    parts = []
-    for text, quad, following in zip(texts, quads, quads[1:], strict=False):
-        spare = (following[3] - quad[3]) @ forward / advance - len(text) - 1
-        parts += [font.encode(f"{text} "), numbers(-spare * WIDTH)]
+    parts, pen = [], 0.0  # in thousandths of the font size
+    for number, (text, quad) in enumerate(zip(texts, quads, strict=True)):
+        if number:
+            offset = float((quad[3] - quads[0][3]) @ forward) / advance * WIDTH
+            parts += [font.encode(" ", _WIDTHS[0]), numbers(pen + _WIDTHS[0] - offset)]
+            pen = offset
+        room = geometry.size(quad)[0] / len(text) / advance * WIDTH
+        width = max(width for width in _WIDTHS if width <= max(room + 1, _WIDTHS[0]))
+        parts.append(font.encode(text, width))
+        pen += width * len(text)
     # Readers go by the font size and the stretch, so the matrix only turns and moves.
     matrix = *forward, *(top - start) / size, *(start - (top - start) * DESCENT / EM)
     stretch = 100 * advance / (size * WIDTH / EM)
     return (
         f"{font_name} {numbers(size)} Tf {numbers(stretch)} Tz {numbers(*matrix)} Tm "
-        f"[{' '.join([*parts, font.encode(texts[-1])])}] TJ"
+        f"[{' '.join(parts)}] TJ"
     )
 
 
