@@ -27,8 +27,8 @@ def folder(tmp_path):
 
 
 def test_the_shipped_models_are_whole_current_and_within_their_budget():
-    assert shipped_names() == ["dca_east_small", "pmdc_small", "vsnet_small"]
-    assert sum(file.stat().st_size for file in SHIPPED.rglob("*") if file.is_file()) < 24e6
+    assert shipped_names() == ["dca_east_small", "pmdc_small", "vsnet_small", "vsnet_small_chinese"]
+    assert sum(file.stat().st_size for file in SHIPPED.rglob("*") if file.is_file()) < 48e6
     for folder in map(SHIPPED.joinpath, shipped_names()):
         session = import_onnxruntime().InferenceSession(folder / "model.onnx")
         assert session.get_modelmeta().custom_metadata_map == {

@@ -1,5 +1,6 @@
 """What every detection network has in common."""
 
+from textkit.images import Array
 from textkit.runtime.network import Network
 
 
@@ -15,3 +16,6 @@ class DetectionNetwork(Network):
     example_size = (96, 128)
     free_sides = ("height", "width")
     int8_scope = ""
+
+    def used_parts(self, outputs: dict[str, Array]) -> dict[str, Array]:
+        return {"offsets": (outputs["logits"][:, :2] > 0).all(1, keepdims=True)}  # at words' ends

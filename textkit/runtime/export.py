@@ -55,8 +55,7 @@ def to_onnx(
         )
     model = onnx.load_from_string(file.getvalue())
     if samples and network.int8_scope is not None:
-        spared = network.heads if network.float_layers is None else network.float_layers
-        model = quantized(model, samples, network.int8_scope, spared)
+        model = quantized(model, samples, network)
     _store_as_half(model.graph)
     helper.set_model_props(model, {"config": spec.to_json(), "weights_sha256": weights_hash})
     return bytes(model.SerializeToString())

@@ -18,6 +18,10 @@ class Network(nn.Module):
     heads: tuple[str, ...] = ("classifier",)
     float_layers: tuple[str, ...] | None = None  # the linear layers that int8 spares; else `heads`
 
+    def used_parts(self, outputs: dict[str, Array]) -> dict[str, Array]:
+        """Masks, for the outputs of which only a part means anything. int8 is judged on those."""
+        return {}
+
     def example_extras(self, batch: int) -> dict[str, Array]:
         """Examples of the inputs after the images, by name."""
         return {}

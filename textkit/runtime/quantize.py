@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,19 +11,20 @@ import numpy as np
 import onnx
 
 from textkit.images import Array
-from textkit.runtime.onnx_runner import import_onnxruntime, open_session
+from textkit.runtime.network import Network
+from textkit.runtime.onnx_runner import OnnxRunner, import_onnxruntime
 from textkit.runtime.stem import fold_stem
 
 _TOLERANCE = 0.2  # on an output's error, as a share of its spread
 
 
-def quantized(
-    model: onnx.ModelProto, samples: Sequence[Array], scope: str, heads: Sequence[str]
-) -> onnx.ModelProto:
+def quantized(model: onnx.ModelProto, samples: Sequence[Array], network: Network) -> onnx.ModelProto:
     """The graph with ranges fitted to batches of images; or as it is, if int8 would spoil it.
 
-    Linear layers but the `heads` become int8, and so does all within the module at `scope`.
+    Linear layers but the network's `float_layers` become int8, as does all in its `int8_scope`.
     """
+    scope = network.int8_scope or ""
+    heads = network.heads if network.float_layers is None else network.float_layers
     import_onnxruntime()
     from onnxruntime import quantization
     from onnxruntime.quantization.quant_utils import add_pre_process_metadata
@@ -68,8 +70,7 @@ def quantized(
             result.graph.node.remove(node)
     for weight in [w for w in result.graph.initializer if w.name not in used]:
         result.graph.initializer.remove(weight)
-    pairs = zip(*(_outputs(g, samples) for g in (exact, result.SerializeToString())), strict=True)
-    if (error := max((a - b).std() / (a.std() + 1e-9) for a, b in pairs)) <= _TOLERANCE:
+    if (error := _error(exact, result.SerializeToString(), samples, network)) <= _TOLERANCE:
         return result
     logging.getLogger("textkit").warning(
         "int8 would move this model's outputs by %.0f%% of their spread, so its graph is saved "
@@ -88,7 +89,13 @@ def _unshare_weights(graph: onnx.GraphProto) -> None:
         graph.node.remove(node)
 
 
-def _outputs(graph: bytes, samples: Sequence[Array]) -> list[Array]:
-    session = open_session(graph, 1)
-    batches = [session.run(None, {"images": images}) for images in samples]
-    return [np.concatenate(parts, axis=None) for parts in zip(*batches, strict=True)]
+def _error(exact: bytes, rounded: bytes, samples: Sequence[Array], network: Network) -> float:
+    """The greatest of any output, as a share of its spread."""
+    runners, values = (OnnxRunner(exact, 1), OnnxRunner(rounded, 1)), defaultdict(list)
+    for images in samples:
+        aims, found = (runner(images=images) for runner in runners)
+        for name, aim in aims.items():
+            used = np.broadcast_to(network.used_parts(aims).get(name, True), aim.shape)
+            values[name].append(np.stack([aim[used], found[name][used]]))
+    pairs = (np.hstack(parts) for parts in values.values())
+    return max(float((a - b).std() / (a.std() + 1e-9)) for a, b in pairs if a.size)

@@ -126,6 +126,13 @@ def _dialect(rows: list[Row]) -> tuple[str, Callable[[str, str], Annotation]]:
             f"{rows[0][0]}: has 32 numbers and no text, as CTW1500's first labels, which give a "
             "box and offsets from it; use its labels with ####text"
         )
+    tails = [line.split(",", 9)[8:] for _, line in rows]
+    names = {tail[0].strip() if len(tail) == 2 else "" for tail in tails}
+    scripted = names & _SCRIPTS and all(name.isalpha() and name.istitle() for name in names)
+    # Some copies of MLT number the scripts. The space after the comma tells that from "1,000".
+    numbered = all(len(tail) == 2 and re.fullmatch(r'\d, [^"].*', ",".join(tail)) for tail in tails)
+    if rows and (scripted or numbered):
+        return "icdar_mlt", _scripted_quad
     # Without its quotes, which a spreadsheet drops, only "1,000" could pass for RCTW's line.
     flagged = [match for _, line in rows if (match := _DIFFICULT.fullmatch(line))]
     is_bare = len(flagged) == len(rows) and any(not (m[4] or "0")[0].isdigit() for m in flagged)
@@ -133,13 +140,6 @@ def _dialect(rows: list[Row]) -> tuple[str, Callable[[str, str], Annotation]]:
         return "rctw", _difficult
     if any(_is_polygon(line) for _, line in rows):
         return "total_text", _polygon
-    tails = [line.split(",", 9)[8:] for _, line in rows]
-    names = {tail[0].strip() if len(tail) == 2 else "" for tail in tails}
-    scripted = names & _SCRIPTS and all(name.isalpha() and name.istitle() for name in names)
-    # Some copies of MLT number the scripts. The space after the comma tells that from "1,000".
-    numbered = all(len(tail) == 2 and re.fullmatch(r"\d, .*", ",".join(tail)) for tail in tails)
-    if rows and (scripted or numbered):
-        return "icdar_mlt", _scripted_quad
     return "icdar2015", _quad
 
 
