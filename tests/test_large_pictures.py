@@ -18,10 +18,24 @@ def test_windows_hold_every_proposed_cell_once(cells):
     proposed, covered = np.zeros((60, 100), bool), np.zeros((720, 1200), int)
     for cell in cells:
         proposed[cell] = True
-    for window in windows(proposed, 720, 1200):
+    for window in windows(proposed, 0.1, 720, 1200):
         covered[window] += 1
     assert covered.max() <= 1 and covered[6::12, 6::12][proposed].all()
     assert len(cells) > 2 or covered.mean() < 0.2
+
+
+def test_faint_proposals_are_followed_up_unless_they_are_everywhere():
+    def covered(probs):
+        mask = np.zeros((3000, 4000), bool)
+        for window in windows(probs, 0.1, *mask.shape):
+            mask[window] = True
+        return mask[6::12, 6::12]
+
+    probs = np.zeros((250, 333))
+    probs[100, 100], probs[200, 50] = 0.9, 0.12
+    assert covered(probs)[:, :333][probs > 0].all()
+    probs[5::20, 5::20] = 0.12
+    assert covered(probs)[100, 100] and covered(probs).mean() < 0.05
 
 
 def test_a_16_pixel_word_in_12_megapixels_is_found_with_a_fraction_of_the_work():

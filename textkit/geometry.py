@@ -202,6 +202,8 @@ def padded(ribbon: Array, left: float, top: float, right: float, bottom: float) 
 
 def resize(image: Array, width: int, height: int) -> Array:
     """Resize without aliasing: average where an axis shrinks, interpolate where it grows."""
+    while image.shape[1] >= 4 * width and len(image) >= 4 * height:  # halving has a fast path
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     smaller = (min(width, image.shape[1]), min(height, image.shape[0]))
     if smaller != image.shape[1::-1]:
         image = cv2.resize(image, smaller, interpolation=cv2.INTER_AREA)

@@ -81,7 +81,7 @@ class Detector(Stage[DetectionSpec]):
             return [(slice(0, height), slice(0, width), True)]
         level, _, maps, margin = passes[0]
         logits = within(maps["proposals"], margin, level)[0]
-        found = windows(sigmoid(logits) >= self.thresholds.proposal, height, width)
+        found = windows(sigmoid(logits), self.thresholds.proposal, height, width)
         return [(rows, columns, False) for rows, columns in found]
 
     def maps(self, pixels: Array, is_whole: bool = True) -> tuple[dict[str, Array], Array]:

@@ -8,10 +8,30 @@ from textkit.images import Array
 GRID = 32  # windows start and end on multiples of this many pixels
 _OVERHEAD = 14  # what one more run of the network costs, in squares of that grid
 _MOST = 0.8  # beyond this share of the picture, one window takes the whole
+_LIKELY, _SPARE = 0.3, 400  # a probability that is always followed up; and squares for the rest
 
 
-def windows(proposed: Array, height: int, width: int) -> list[tuple[slice, slice]]:
-    """Rows and columns that hold every cell of a mask, with room round it. None overlap."""
+def windows(probs: Array, least: float, height: int, width: int) -> list[tuple[slice, slice]]:
+    """Rows and columns that hold the likely cells of a map, with room round them. None overlap.
+
+    A large photo has faint proposals all over its textures, so those have a budget of pixels.
+    """
+    found = _round(probs >= max(_LIKELY, least), height, width)
+    budget = _SPARE + 1.5 * _areas(found).sum()
+    for threshold in np.geomspace(max(least, 0.01), _LIKELY, 4)[:-1] if least < _LIKELY else ():
+        if _areas(wider := _round(probs >= threshold, height, width)).sum() <= budget:
+            found = wider
+            break
+    if (_areas(found) + _OVERHEAD).sum() > _MOST * height * width / GRID**2:
+        return [(slice(0, height), slice(0, width))]
+    return [
+        (slice(top, min(bottom, height)), slice(left, min(right, width)))
+        for left, top, right, bottom in (GRID * found).tolist()
+    ]
+
+
+def _round(proposed: Array, height: int, width: int) -> Array:
+    """(N, 4) boxes, in squares of the grid, that hold every cell of a mask."""
     rows, columns = -(-height // GRID), -(-width // GRID)
     y, x = np.nonzero(proposed)
     grid = np.zeros((rows, columns), np.uint8)
@@ -21,13 +41,7 @@ def windows(proposed: Array, height: int, width: int) -> list[tuple[slice, slice
         column = ((x + 0.5) * width / proposed.shape[1] + across) // GRID
         grid[row.clip(0, rows - 1).astype(int), column.clip(0, columns - 1).astype(int)] = 1
     boxes = cv2.connectedComponentsWithStats(grid, connectivity=8)[2][1:, :4]
-    boxes = _merged(np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]))
-    if (_areas(boxes) + _OVERHEAD).sum() > _MOST * rows * columns:
-        return [(slice(0, height), slice(0, width))]
-    return [
-        (slice(top, min(bottom, height)), slice(left, min(right, width)))
-        for left, top, right, bottom in (GRID * boxes).tolist()
-    ]
+    return _merged(np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]))
 
 
 def _merged(boxes: Array) -> Array:
