@@ -127,7 +127,7 @@ def reader(given: argparse.Namespace, sets: Sets) -> None:
     def read_f1(photos: Sequence[Photo], rule: Rule, least: float = MIN_CONFIDENCE) -> float:
         sums: Counter[str] = Counter()
         for photo in photos:
-            lines = sharpened(seen[photo], upscaler, recognizer, rule)
+            lines = sharpened(seen[photo], upscaler, rule)
             found = [word for line in lines for word in line.words]
             words = [Word(s.reading.text, s.reading.confidence, s.polygon) for s in found]
             kept = [word for word in words if word.confidence >= least]
@@ -146,7 +146,7 @@ def reader(given: argparse.Namespace, sets: Sets) -> None:
 
     def score(rule: Rule) -> list[float]:
         read = (
-            sharpened(crop, upscaler, recognizer, rule)[0].words[0].reading.text for crop in crops
+            sharpened(crop, upscaler, rule)[0].words[0].reading.text for crop in crops
         )
         right = [is_right(text, truth) for text, (_, truth) in zip(read, small, strict=True)]
         return [*(read_f1(photos, rule) for photos in sets), 100 * float(np.mean(right))]

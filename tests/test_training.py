@@ -117,7 +117,18 @@ def test_fine_tuning_adds_characters_and_keeps_the_known_ones(cli, tmp_path):
     before, after = (load_file(stage.folder / "model.safetensors") for stage in (shipped, tuned))
     assert all(torch.equal(after[k][: len(v)], v) for k, v in before.items() if v.ndim)
     assert tuned([crop("Hotel")])[0].text == "Hotel"
-    assert textkit.Reader(recognizer="runs/a/best").upscaler is None
+    assert textkit.Reader(recognizer="runs/a/best").upscaler is None  # no crop was in doubt
+
+
+def test_a_fine_tuned_recogniser_gets_the_upscaler_where_validation_shows_a_gain(cli, shared):
+    crops = open_labels(shared / "data/pairs/textzoom/val").crops
+    Path("small").mkdir()
+    for index, small in enumerate(crops):
+        Path(f"small/{index}.png").write_bytes(png(small.low.load()))
+    Path("small/gt.txt").write_text("".join(f"{i}.png\t{c.text}\n" for i, c in enumerate(crops)))
+    options = "data.train=small", "data.val=small", "trainer.max_steps=0", "name=a"
+    cli("train", "experiment=finetune_recognition", *options)
+    assert textkit.Reader(recognizer="runs/a/best").upscaler is not None
 
 
 def test_fine_tuning_never_ends_worse_than_it_began(cli, words):

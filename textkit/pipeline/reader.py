@@ -41,7 +41,7 @@ class Reader:
     """Finds, sharpens and reads the text of a picture. Threads may share one.
 
     Each stage is a shipped name, a model folder, "hf-hub:owner/repo" or a loaded stage. The
-    upscaler is None for no super-resolution; "auto" is the shipped one, if the recogniser is too.
+    upscaler is None for no super-resolution; "auto" is the shipped one, if it helps the recogniser.
     `languages` is a hint, such as ["pl", "en"], which settles what the letters leave open.
     """
 
@@ -63,7 +63,7 @@ class Reader:
             self.recognizer = self.recognizer.expecting(languages)
         self.steps = steps or Steps()
         if upscaler == "auto":
-            upscaler = Upscaler.shipped if self.recognizer.is_shipped else None
+            upscaler = Upscaler.shipped if self.recognizer.spec.decoding.sharpened else None
         self.upscaler = None if upscaler is None else load(Upscaler, upscaler)
         self.threads = threads or default_threads()
 

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from textkit.pipeline.candidate import Candidate, ReadLine
-from textkit.recognition.decode import Prediction
+from textkit.pipeline.candidate import ReadLine
+from textkit.sr.second_reading import combined
 from textkit.sr.spec import Rule
 from textkit.sr.upscaler import Upscaler
 
@@ -23,28 +21,11 @@ def sharpened(lines: Sequence[ReadLine], upscaler: Upscaler, rule: Rule) -> list
     lines = [replace(line, words=list(line.words)) for line in lines]
     for ((number, index), word), (sharp, guidance) in zip(chosen.items(), pictures, strict=True):
         (again,) = word.recognizer.predict([sharp], [lines[number].text])
-        first = replace(word, sharp=sharp, guidance=guidance)
-        lines[number].words[index] = _combined(first, again, rule.margin)
+        both = combined(word.recognizer, word.prediction, again, rule.margin)
+        word = replace(word, sharp=sharp, guidance=guidance)
+        if both is not word.prediction:
+            reading = word.recognizer.decoder.best(both)
+            is_new = reading.text != word.reading.text
+            word = replace(word, prediction=both, reading=reading, upscaled=is_new)
+        lines[number].words[index] = word
     return lines
-
-
-def _combined(word: Candidate, sharp: Prediction, margin: float) -> Candidate:
-    """The mean of the two predictions, so that a crisp wrong letter gains little confidence.
-
-    If they differ in length, the sharp one must be the more confident by `margin`.
-    """
-    plain, recognizer, decoder = word.prediction, word.recognizer, word.recognizer.decoder
-    if decoder.text(sharp).count(" ") > decoder.text(plain).count(" ") or not sharp.positions.size:
-        return word
-    if len(sharp.positions) == len(plain.positions):
-        mean = (plain.probabilities + sharp.probabilities) / 2
-        both = replace(plain, probabilities=mean, gaps=(plain.gaps + sharp.gaps) / 2, text=None)
-        both = replace(both, text=recognizer.in_alphabets([decoder.text(both)])[0])
-    elif decoder.best(sharp).confidence > word.reading.confidence + margin:
-        both = replace(sharp, gaps=np.append(sharp.gaps[:-1], sharp.gaps[-1] / 2))
-    else:
-        return word
-    reading = decoder.best(both)
-    return replace(
-        word, prediction=both, reading=reading, upscaled=reading.text != word.reading.text
-    )

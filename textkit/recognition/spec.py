@@ -15,6 +15,7 @@ class Decoding:
     languages: tuple[str, ...] = ()
     calibration: tuple[float, ...] = (1.0, 0.0, 1.0, 0.0)  # as `Decoder` takes it
     fallback: str | None = None  # the shipped recogniser that reads what is foreign to this one
+    sharpened: bool = False  # whether the shipped upscaler helped it on its validation samples
 
 
 @dataclass(frozen=True, kw_only=True)

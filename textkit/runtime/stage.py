@@ -48,12 +48,9 @@ class Stage(Generic[Spec]):
             stage = cls(spec, _device_runner(folder, spec, device))
         stage.folder, stage._placement = folder, (device, threads)
         is_path = folder == Path(name or "").expanduser().absolute()
-        stage._name = cls.shipped if stage.is_shipped else folder if is_path else name
+        is_shipped = folder == SHIPPED / cls.shipped
+        stage._name = cls.shipped if is_shipped else folder if is_path else name
         return stage
-
-    @property
-    def is_shipped(self) -> bool:
-        return self.folder == SHIPPED / self.shipped
 
     def single_threaded(self) -> Self:
         """The same model on one thread, for callers that run several at once."""

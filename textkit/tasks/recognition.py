@@ -33,11 +33,13 @@ from textkit.recognition.spec import Decoding, RecognitionSpec
 from textkit.registry import register
 from textkit.runtime.torch_runner import TorchRunner
 from textkit.runtime.weights import save_model, start_network
+from textkit.sr.second_reading import gain
 from textkit.sr.upscaler import Upscaler
 from textkit.tasks.task import ModelConfig, Task, arguments_of
 
 Batch = list[Group]
 _STRETCH = 0.85  # which leaves a line about three columns of cells for each character
+_TRIED = 1500  # validation samples, at most, on which the upscaler is tried
 
 
 @dataclass
@@ -46,6 +48,8 @@ class DecodingOptions:
     """Their words settle doubtful letters. Those of the first count for most."""
     calibration: tuple[float, ...] | None = None
     """From probability to confidence. By default it is fitted on the validation samples."""
+    sharpened: bool | None = None
+    """Whether `Reader` gives it the shipped upscaler. By default, if that helps in validation."""
 
 
 @dataclass
@@ -102,6 +106,7 @@ class RecognitionTask(Task):
         self.monitor, self._weights, self._jitter = options.monitor, options.weights, options.jitter
         self._frozen_norm = options.frozen_norm and bool(model.init)
         self._calibrates = model.decoding.calibration is None
+        self._sharpened = model.decoding.sharpened
         self._outcomes: list[tuple[float, int, bool]] = []  # of the last validation
         spec = RecognitionSpec(architecture=str(model.architecture), arguments=arguments_of(model))
         saved = RecognitionSpec.read(model.start) if model.start else spec
@@ -215,14 +220,8 @@ class RecognitionTask(Task):
         return {name: total / counts[name] for name, total in sums.items()}
 
     def validate(self, shard: slice) -> dict[str, float]:
-        samples = [Sample(crop.load(), crop.reading, crop.cased) for crop in self.real.val[shard]]
-        samples += self.made[shard]
-        decoding = replace(self.spec.decoding, calibration=UNCALIBRATED, fallback=None)
-        uncalibrated = replace(self.spec, decoding=decoding)
-        readings = Recognizer(uncalibrated, TorchRunner(self.network))([s.image for s in samples])
-        truths = [
-            spelled(sample.text, self.charset.characters, self.spec.script) for sample in samples
-        ]
+        samples, truths = self._validation(shard)
+        readings = self._recognizer(UNCALIBRATED)([sample.image for sample in samples])
         pairs = list(zip(readings, truths, strict=True))
         self._outcomes = [
             (r.confidence, len(r.text), r.text.upper() == t.upper()) for r, t in pairs if r.text
@@ -231,6 +230,16 @@ class RecognitionTask(Task):
             r.text if s.cased else r.text.upper() for r, s in zip(readings, samples, strict=True)
         )
         return metrics.sums(texts, truths, self.spec.script)
+
+    def _validation(self, shard: slice) -> tuple[list[Sample], list[str]]:
+        samples = [Sample(crop.load(), crop.reading, crop.cased) for crop in self.real.val[shard]]
+        samples += self.made[shard]
+        characters = self.charset.characters
+        return samples, [spelled(sample.text, characters, self.spec.script) for sample in samples]
+
+    def _recognizer(self, calibration: Sequence[float]) -> Recognizer:
+        decoding = replace(self.spec.decoding, calibration=tuple(calibration), fallback=None)
+        return Recognizer(replace(self.spec, decoding=decoding), TorchRunner(self.network))
 
     def figures(self, sums: Mapping[str, float]) -> dict[str, float]:
         return metrics.figures(sums)
@@ -247,14 +256,19 @@ class RecognitionTask(Task):
         if self.network.int8_scope is not None:
             # Small groups, as calibrating holds all of a group's activations at once.
             groups = self.batches.evenly(192, 12, Random("calibration"))
-        spec = self.spec
+        calibration, sharpened = self.spec.decoding.calibration, self._sharpened
         if self._calibrates and self._outcomes:
-            spec = self._calibrated(fitted(np.array(self._outcomes), spec.decoding.calibration))
+            calibration = tuple(fitted(np.array(self._outcomes), calibration))
+        if sharpened is None:
+            sharpened = self._gains_by_sharpening(calibration)
+        decoding = replace(self.spec.decoding, calibration=calibration, sharpened=sharpened)
+        spec = replace(self.spec, decoding=decoding)
         save_model(folder, spec, self.network, [group.images for group in groups])
 
-    def _calibrated(self, calibration: Sequence[float]) -> RecognitionSpec:
-        decoding = replace(self.spec.decoding, calibration=tuple(calibration))
-        return replace(self.spec, decoding=decoding)
+    def _gains_by_sharpening(self, calibration: Sequence[float]) -> bool:
+        samples, truths = self._validation(slice(0, None, 1 + len(self.real.val) // _TRIED))
+        recognizer, upscaler = self._recognizer(calibration), Upscaler.load(threads=1)
+        return gain(recognizer, upscaler, [sample.image for sample in samples], truths) > 0
 
 
 def _sharpened(upscaler: Upscaler, crop: Array) -> Array:

@@ -6,6 +6,7 @@ model:
   grow_charset: false
   decoding:
     languages: [en, fr, de, es, it, pt, nl]
+    sharpened: true
 task:
   monitor: accuracy
   frozen_norm: true
