@@ -145,9 +145,7 @@ def reader(given: argparse.Namespace, sets: Sets) -> None:
         return [metrics.figures(total)["hmean"] for total in totals]
 
     def score(rule: Rule) -> list[float]:
-        read = (
-            sharpened(crop, upscaler, rule)[0].words[0].reading.text for crop in crops
-        )
+        read = (sharpened(crop, upscaler, rule)[0].words[0].reading.text for crop in crops)
         right = [is_right(text, truth) for text, (_, truth) in zip(read, small, strict=True)]
         return [*(read_f1(photos, rule) for photos in sets), 100 * float(np.mean(right))]
 

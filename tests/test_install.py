@@ -76,7 +76,7 @@ def test_the_lowest_declared_versions_read_and_train(wheel_file, tmp_path, photo
     subprocess.run([*install, "--no-deps", "--ignore-installed", wheel_file], check=True)
     variables = activated(folder)
     version = run(["python", "-c", "import numpy; print(numpy.__version__)"], variables, tmp_path)
-    assert version == "2.0.0\n"
+    assert version == "2.3.2\n"
     assert run(["textkit", "read", photo], variables, tmp_path) == f"{SIGN_TEXT}\n"
     options = f"data.train={words}", "data.batch_size=4", "trainer.max_steps=1", "name=a"
     run(["textkit", "train", "experiment=finetune_recognition", *options], variables, tmp_path)

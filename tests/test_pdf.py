@@ -109,7 +109,7 @@ def test_the_original_is_kept_byte_for_byte_and_looks_the_same(cli):
     cli("read", path, "--format", "pdf", "-o", "out")
     made = Path("out/a.pdf.pdf")
     assert made.read_bytes().startswith(path.read_bytes()) and len(PdfReader(made, True).pages) == 3
-    assert all(map(np.array_equal, textkit.load_pages(path), textkit.load_pages(made)))
+    assert all(map(np.array_equal, textkit.load_pages(path), textkit.load_pages(made), strict=True))
     assert pdfium_text(made) == [SIGN_TEXT, "", "Hotel"]
     assert poppler_text(made).split() == [*SIGN_TEXT.split(), "Hotel"]
     cli("read", made, "--format", "pdf", "-o", "again")
@@ -183,7 +183,12 @@ def test_a_tiffs_pages_go_in_one_pdf_without_loss(cli):
     cli("read", "a.tif", "--format", "pdf", "-o", "out")
     assert pdfium_text("out/a.tif.pdf") == ["Hotel", "Garden", SIGN_TEXT]
     assert all(
-        map(np.array_equal, textkit.load_pages("a.tif"), textkit.load_pages("out/a.tif.pdf"))
+        map(
+            np.array_equal,
+            textkit.load_pages("a.tif"),
+            textkit.load_pages("out/a.tif.pdf"),
+            strict=True,
+        )
     )
     with pypdfium2.PdfDocument("out/a.tif.pdf") as pdf:
         assert pdf.get_page_size(0) == pytest.approx((144, 86.4))

@@ -67,7 +67,7 @@ def test_its_results_open_with_all_that_they_hold(release, photo):
         if isinstance(old, dict):
             return all(holds(new[key], value) for key, value in old.items())
         if isinstance(old, list):
-            return len(new) == len(old) and all(map(holds, new, old))
+            return len(new) == len(old) and all(map(holds, new, old, strict=True))
         return new == old
 
     assert stored["text"] == SIGN_TEXT and holds(opened, stored)

@@ -51,8 +51,8 @@ def test_a_seed_fixes_every_picture(maker):
             SceneMaker(maker).scene(rng, 200, 160)[0],
         ]
 
-    assert all(map(np.array_equal, made(1), made(1)))
-    assert not any(map(np.array_equal, made(1), made(2)))
+    assert all(map(np.array_equal, made(1), made(1), strict=True))
+    assert not any(map(np.array_equal, made(1), made(2), strict=True))
 
 
 def test_a_small_picture_lines_up_with_its_sharp_partner():

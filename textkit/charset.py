@@ -65,7 +65,7 @@ class Charset:
     def missing(self, text: Iterable[str]) -> set[str]:
         return set(text) - self.classes.keys()
 
-    def extended(self, characters: Iterable[str]) -> "Charset":
+    def extended(self, characters: Iterable[str]) -> Charset:
         """Append the unknown characters, so that every known one keeps its class."""
         return Charset(self.characters + "".join(sorted(self.missing(characters))))
 

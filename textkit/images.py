@@ -8,7 +8,7 @@ import threading
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ from PIL import ExifTags, Image
 
 from textkit.errors import ImageError
 
-Array: TypeAlias = NDArray[Any]
-Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | Array
+type Array = NDArray[Any]
+type Source = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | Array
 
 MAX_PIXELS = 260_000_000
 SUFFIXES = frozenset(

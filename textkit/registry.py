@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, make_dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from textkit.errors import ModelError, OptionError
 from textkit.extras import training_extra
@@ -17,7 +17,6 @@ from textkit.extras import training_extra
 if TYPE_CHECKING:
     from torch import nn
 
-Factory = TypeVar("Factory", bound=Callable[..., Any])
 
 FAMILIES = ("detection", "recognition", "sr")
 
@@ -37,7 +36,7 @@ _PACKAGES = {"source": "textkit.sources", "output": "textkit.outputs.formats"}
 _entries: dict[str, dict[str, Callable[..., Any]]] = defaultdict(dict)
 
 
-def register(kind: str, name: str) -> Callable[[Factory], Factory]:
+def register[Factory: Callable[..., Any]](kind: str, name: str) -> Callable[[Factory], Factory]:
     """Decorate a factory, to make it available under `name`.
 
     `kind` is a family ("detection", "recognition", "sr"), "backbone", "fusion", "format" (of
@@ -114,7 +113,7 @@ def family_of(name: str) -> str:
     raise ModelError(f"no model named {name!r}; try {', '.join(close)}")
 
 
-def create_model(name: str, **arguments: Any) -> "nn.Module":
+def create_model(name: str, **arguments: Any) -> nn.Module:
     """Build a registered architecture, untrained. `arguments` override its defaults."""
     factory = lookup(family_of(name), name)
     try:

@@ -104,7 +104,7 @@ class Word(_Text):
         return super().to_dict() | {"upscaled": self.upscaled, "chars": chars}
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Word":
+    def from_dict(cls, data: Mapping[str, Any]) -> Word:
         polygon, saved = np.array(data["polygon"], float), data["chars"]
         if all("polygon" in char for char in saved):
             outlines = [np.array(char["polygon"], float).reshape(-1, 2) for char in saved]
@@ -200,7 +200,7 @@ class Track(Line):
         return times | super().to_dict() | {"frames": frames}
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Track":
+    def from_dict(cls, data: Mapping[str, Any]) -> Track:
         try:
             words = tuple(map(Word.from_dict, data["words"]))
             polygons = {row["time"]: np.array(row["polygon"], float) for row in data["frames"]}
@@ -283,7 +283,7 @@ class Scene:
         }
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Scene":
+    def from_dict(cls, data: Mapping[str, Any]) -> Scene:
         try:
             if data["format"] > FORMAT:
                 raise LabelError(f"a result of format {data['format']} needs a newer textkit")

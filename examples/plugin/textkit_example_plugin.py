@@ -21,7 +21,7 @@ def _layer(inputs: int, outputs: int, stride: tuple[int, int]) -> nn.Module:
 def four_layers() -> Stages:
     """For VSNet: model.arguments.backbone=four_layers."""
     widths, strides = (3, 16, 32, 64, 64), ((2, 2), (2, 2), (2, 1), (2, 1))
-    return Stages(list(map(_layer, widths, widths[1:], strides)), widths[1:])
+    return Stages(list(map(_layer, widths, widths[1:], strides, strict=False)), widths[1:])
 
 
 @textkit.register("recognition", "tiny_ctc")

@@ -20,7 +20,7 @@ def command() -> None:
     """Check, view, convert and make labelled data."""
 
 
-def _open(path: Path, image_column: str | None, text_column: str | None) -> "LabelSet":
+def _open(path: Path, image_column: str | None, text_column: str | None) -> LabelSet:
     from textkit.data.formats import Columns, open_labels
 
     return open_labels(path, Columns(image_column, text_column))

@@ -66,7 +66,7 @@ def _scorer(
     device: str,
     threads: int | None,
     **stages: Any,
-) -> Callable[[Any], "Score"]:
+) -> Callable[[Any], Score]:
     from textkit import Detector, Reader, Recognizer, Upscaler
     from textkit.evaluation import pages, photos, words
     from textkit.runtime.folder import locate

@@ -24,7 +24,7 @@ def photographed(sharp: Array, rows: float, radius: float, rng: Random) -> Array
     # The crop falls anywhere on the grids of the pixels and of JPEG's blocks.
     before = np.array([_FINE * _BORDER + rng.randrange(8 * _FINE) for _ in range(2)])
     sensor = (before + fine) // _FINE + _BORDER
-    (left, top), (right, bottom) = before, sensor * _FINE - before - fine
+    (left, top), (right, bottom) = before.tolist(), (sensor * _FINE - before - fine).tolist()
     light = cv2.copyMakeBorder(light, top, bottom, left, right, cv2.BORDER_REPLICATE)
     light = geometry.resize(_spread(light, _FINE * radius, rng), *sensor.tolist())
     photo = _developed(cv2.sqrt(light.clip(0)), rng)

@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from textkit.data.formats import Columns, open_labels
 from textkit.data.samples import Crop, LabelSet, Photo
 from textkit.errors import OptionError, TrainingError
 from textkit.options import at_least, naming, shares
 
-Sample = TypeVar("Sample", Photo, Crop)
 _MOST_HELD_OUT = 2000
 
 
@@ -86,7 +85,7 @@ def listed(value: Any) -> list[Any]:
 
 
 @dataclass
-class Pool(Generic[Sample]):
+class Pool[Sample: (Photo, Crop)]:
     """One set's training samples. Only the exceptions are listed, as a set may hold millions."""
 
     samples: Sequence[Sample]
@@ -103,7 +102,7 @@ class Pool(Generic[Sample]):
 
 
 @dataclass
-class Mix(Generic[Sample]):
+class Mix[Sample: (Photo, Crop)]:
     pools: list[Pool[Sample]] = field(default_factory=list)
     val: list[Sample] = field(default_factory=list)
     sets: list[LabelSet] = field(default_factory=list)
@@ -120,7 +119,7 @@ class Mix(Generic[Sample]):
         return lines + ([f"synthetic: {made_val} to validate on"] if made_val else [])
 
 
-def mix_sets(
+def mix_sets[Sample: (Photo, Crop)](
     config: DataConfig,
     samples_of: Callable[[LabelSet], Sequence[Sample]],
     why_unusable: Callable[[Sample, bool], str | None],
@@ -158,7 +157,7 @@ def mix_sets(
     return mix
 
 
-def _sift(
+def _sift[Sample: (Photo, Crop)](
     samples: Sequence[Sample], why_unusable: Callable[[Sample, bool], str | None], training: bool
 ) -> tuple[set[int], list[str]]:
     excluded: set[int] = set()
@@ -172,7 +171,7 @@ def _sift(
     return excluded, [f"  {n} {reason} (first: {first[reason]})" for reason, n in counts.items()]
 
 
-def _hold_out(
+def _hold_out[Sample: (Photo, Crop)](
     samples: Sequence[Sample], excluded: set[int], share: float, rng: Random
 ) -> list[int]:
     """A seeded part of the samples. All that come from one picture stay together."""

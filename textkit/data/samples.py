@@ -46,9 +46,9 @@ class Annotation:
 
     polygon: Array
     text: str
-    parts: tuple["Annotation", ...] = ()  # a line's words, where their outlines are known
+    parts: tuple[Annotation, ...] = ()  # a line's words, where their outlines are known
 
-    def moved(self, matrix: Array) -> "Annotation":
+    def moved(self, matrix: Array) -> Annotation:
         parts = tuple(part.moved(matrix) for part in self.parts)
         return Annotation(geometry.transform(self.polygon, matrix), self.text, parts)
 

@@ -27,7 +27,7 @@ class Ends:
     @classmethod
     def of(
         cls, labels: Array, cells: Array, logits: Array, offsets: Array, least: float, whole: bool
-    ) -> "Ends":
+    ) -> Ends:
         """`cells` is the (2, N) rows and columns of the labelled cells.
 
         With `whole`, all of a region's head cells are one end, connected or not; so are its tail's.

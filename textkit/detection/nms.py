@@ -21,7 +21,7 @@ def merge_neighbours(quads: Array, weights: Array, scores: Array, threshold: flo
     totals = np.add.reduceat(weights, starts)
     merged = np.add.reduceat(quads * weights[:, None, None], starts) / totals[:, None, None]
     best = np.maximum.reduceat(scores, starts) - 1e-5 / (1 + totals)
-    return list(map(Region, merged.astype(np.float32), best.tolist()))
+    return list(map(Region, merged.astype(np.float32), best.tolist(), strict=True))
 
 
 def _overlap(first: Array, second: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 from collections.abc import Callable, Iterator
 from itertools import count
 from random import Random
@@ -56,6 +57,8 @@ def stream(
     make: Callable[[Random], Any], seed: int, rank: int, first: int, workers: int, **options: Any
 ) -> DataLoader[Any]:
     options.setdefault("collate_fn", _unchanged)
+    if workers and sys.platform == "linux":  # forked workers share the decoded pictures
+        options.setdefault("multiprocessing_context", "fork")
     return DataLoader(
         _Batches(make, seed, rank),
         batch_size=None,

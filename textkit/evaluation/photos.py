@@ -7,7 +7,6 @@ from functools import partial
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -24,7 +23,6 @@ from textkit.images import Array, open_image, orientation
 from textkit.pipeline.reader import Reader
 from textkit.results import Word
 
-Item = TypeVar("Item")
 Found = Sequence[Word | Annotation]
 Finder = Callable[[Sequence[Photo]], Iterable[Found]]
 
@@ -49,7 +47,9 @@ def from_file(path: Path, photos: Sequence[Photo]) -> Iterator[Found]:
         yield words if picture.upright else _in_stored_pixels(words, picture)
 
 
-def matched(found: Mapping[str, Item], pictures: Sequence[Picture], path: Path) -> Iterator[Item]:
+def matched[Item](
+    found: Mapping[str, Item], pictures: Sequence[Picture], path: Path
+) -> Iterator[Item]:
     """For each picture, the result whose name ends most like its path, extensions aside."""
 
     def parts(name: object) -> tuple[str, ...]:
@@ -60,7 +60,7 @@ def matched(found: Mapping[str, Item], pictures: Sequence[Picture], path: Path) 
         namesakes[parts(name)[0]].append(name)
     for picture in pictures:
         own = parts(os.path.abspath(str(picture.place)))
-        alike = {name: map(eq, own, parts(name)) for name in namesakes[own[0]]}
+        alike = {name: map(eq, own, parts(name), strict=False) for name in namesakes[own[0]]}
         likeness = {name: sum(takewhile(bool, same)) for name, same in alike.items()}
         best = [name for name, value in likeness.items() if value == max(likeness.values())]
         best = [name for name in best if str(picture.place).endswith(Path(name).suffix)] or best

@@ -57,7 +57,7 @@ def score_upscaling(upscaler: Upscaler, recognizer: Recognizer, labels: LabelSet
         read = {name: [r.text for r in recognizer(images)] for name, images in versions.items()}
         for name, images in versions.items():
             sums[name].update(picture_metrics.sums(images, true))
-            sums[name]["right"] += sum(map(is_right, read[name], texts))
+            sums[name]["right"] += sum(map(is_right, read[name], texts, strict=True))
         for index, text in enumerate(texts):
             sharp, plain = (read[name][index] for name in versions)
             if not is_right(sharp, text):

@@ -18,7 +18,7 @@ class Pieces:
     heights: Array
 
     @classmethod
-    def of(cls, ribbons: Sequence[Array], forward: Array) -> "Pieces":
+    def of(cls, ribbons: Sequence[Array], forward: Array) -> Pieces:
         level = [ribbon @ geometry.axes(forward) for ribbon in ribbons]
         starts = np.array([ribbon[0] + ribbon[-1] for ribbon in level]) / 2
         ends = np.array([r[len(r) // 2 - 1] + r[len(r) // 2] for r in level]) / 2

@@ -29,7 +29,7 @@ class Mark(NamedTuple):
     quads: Array  # (times, 8)
 
     @classmethod
-    def of(cls, track: Track) -> "Mark":
+    def of(cls, track: Track) -> Mark:
         quads = [
             geometry.frame(p, geometry.direction(p)) if len(p) > 4 else p
             for p in track.polygons.values()

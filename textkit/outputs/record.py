@@ -29,7 +29,7 @@ class Origin(NamedTuple):
     identity: Identity
     settings: str | None  # a digest of the options and models; None if the release kept none
 
-    def fits(self, run: "Origin") -> bool:
+    def fits(self, run: Origin) -> bool:
         is_same_file = self.identity is not None and self.identity == run.identity
         return is_same_file and self.settings in (None, run.settings)
 
@@ -103,7 +103,7 @@ class Record:
             try:
                 rows = [json.loads(line) for line in file if line.endswith(b"\n")]
                 results = [Result.from_dict(row) for row in rows if row["format"] == 1]
-            except (ValueError, KeyError, TypeError, LabelError):
+            except ValueError, KeyError, TypeError, LabelError:
                 return False
         if len(results) < len(rows):
             return False

@@ -40,7 +40,7 @@ class Result:
         return start | page | {"status": "failed", "error": self.error}
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any], path: str | None = None) -> "Result":
+    def from_dict(cls, data: dict[str, Any], path: str | None = None) -> Result:
         if "start" in data:
             track = Track.from_dict(data) if data["status"] == "ok" else None
             return cls(data["source"], track=track, path=path)

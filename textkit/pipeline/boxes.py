@@ -20,7 +20,7 @@ def as_polygons(boxes: Iterable[Any]) -> list[Array]:
     for index, box in enumerate(boxes):
         try:
             points = np.array(getattr(box, "polygon", box), np.float32).reshape(-1, 2)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             points = np.empty((0, 2), np.float32)
         if len(points) < 2 or not (np.abs(points) < 1e6).all():
             raise OptionError(

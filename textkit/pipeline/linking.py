@@ -24,14 +24,14 @@ class TextLine:
     words: tuple[Region, ...] = ()
 
     @classmethod
-    def of(cls, word: Region) -> "TextLine":
+    def of(cls, word: Region) -> TextLine:
         return cls(word.polygon, word.score, (word,))
 
     @property
     def is_word(self) -> bool:
         return len(self.words) == 1 and self.words[0].polygon is self.polygon
 
-    def turned(self, quarters: int) -> "TextLine":
+    def turned(self, quarters: int) -> TextLine:
         words = tuple(Region(geometry.turned(w.polygon, quarters), w.score) for w in self.words)
         polygon = words[0].polygon if self.is_word else geometry.turned(self.polygon, quarters)
         return replace(self, polygon=polygon, words=words)

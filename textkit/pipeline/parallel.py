@@ -3,15 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Output = TypeVar("Output")
 
 
-def map_ahead(
+def map_ahead[Item, Output](
     work: Callable[[Item], Output], items: Iterable[Item], threads: int
-) -> Generator[Output, None, None]:
+) -> Generator[Output]:
     """As `map`. Items are taken in the calling thread, at most two for each thread ahead."""
     if threads == 1:
         yield from map(work, items)

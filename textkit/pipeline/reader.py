@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 import cv2
 
@@ -32,8 +32,6 @@ from textkit.sources.opening import open_clip
 from textkit.sources.pages import Page, Skip, take_pages
 from textkit.sr.upscaler import Upscaler
 
-AnyStage = TypeVar("AnyStage", bound=Stage[Any])
-AnySource = TypeVar("AnySource", bound=Source)
 Outcome = Scene | TextkitError | None
 
 
@@ -55,7 +53,9 @@ class Reader:
         languages: Iterable[str] | None = None,
         steps: Steps | None = None,
     ) -> None:
-        def load(kind: type[AnyStage], stage: ModelName | AnyStage) -> AnyStage:
+        def load[AnyStage: Stage[Any]](
+            kind: type[AnyStage], stage: ModelName | AnyStage
+        ) -> AnyStage:
             return stage if isinstance(stage, Stage) else kind.load(stage, device, threads)
 
         self.detector, self.recognizer = load(Detector, detector), load(Recognizer, recognizer)
@@ -93,7 +93,7 @@ class Reader:
             raise outcome or ImageError(f"{images.describe(image)}: has no pages")
         return outcome
 
-    def read_many(
+    def read_many[AnySource: Source](
         self, sources: Iterable[AnySource], *, bgr: bool = False, **options: Any
     ) -> Iterator[tuple[AnySource, Scene | TextkitError]]:
         """Each source with its scene or its error, in order; a file comes once for each page.
@@ -211,7 +211,7 @@ class Reader:
         return Scene(width, height, blocks, path, number, unread, page.reload)
 
     @cached_property
-    def _worker(self) -> "Reader":
+    def _worker(self) -> Reader:
         """Pages side by side on a thread each go faster than one at a time on all threads."""
         upscaler = self.upscaler and self.upscaler.single_threaded()
         stages = self.detector.single_threaded(), self.recognizer.single_threaded(), upscaler

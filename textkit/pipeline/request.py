@@ -27,7 +27,7 @@ class Request:
         min_confidence: float | None = None,
         layout: str = "auto",
         **constraints: Any,
-    ) -> "Request":
+    ) -> Request:
         if min_confidence is None and (boxes is not None or crops):
             min_confidence = 0
         if min_confidence is not None and not 0 <= min_confidence <= 1:

@@ -35,7 +35,7 @@ class _Choice(NamedTuple):
     probs: tuple[float, ...] = ()
     forced: int = 0
 
-    def then(self, other: "_Choice") -> "_Choice":
+    def then(self, other: _Choice) -> _Choice:
         joined = self.text + other.text, self.probs + other.probs, self.forced + other.forced
         return _Choice(*joined)
 

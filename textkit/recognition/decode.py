@@ -35,14 +35,14 @@ class Prediction:
     def complete(self) -> float:
         return float(self.gaps.prod())
 
-    def reordered(self, order: Sequence[int], text: str) -> "Prediction":
+    def reordered(self, order: Sequence[int], text: str) -> Prediction:
         """With its characters in another order, and spelt as `text`."""
         attention = None if self.attention is None else self.attention[order]
         return Prediction(
             self.probabilities[order], self.positions[order], self.gaps, attention, text
         )
 
-    def part(self, start: int, stop: int) -> "Prediction":
+    def part(self, start: int, stop: int) -> Prediction:
         """Some characters. Those beside them are spaces, on which their being whole depends."""
         gaps = self.gaps[start : stop + 1].copy()
         for end, beside in ((0, start - 1), (-1, stop)):

@@ -17,7 +17,7 @@ class Caseless:
     samples: Tensor | None = None  # their indexes in the batch
     capitals: Tensor | None = None  # (classes,) as `Charset.capitals`
 
-    def among(self, classes: Tensor) -> "Caseless":
+    def among(self, classes: Tensor) -> Caseless:
         """For a sorted shortlist. A letter whose capital is not on it stays apart."""
         if self.capitals is None:
             return self

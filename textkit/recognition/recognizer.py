@@ -76,7 +76,7 @@ class Recognizer(Stage[RecognitionSpec]):
 
     def predict_any_script(
         self, crops: Sequence[Array], any_way: bool = False
-    ) -> list[tuple["Recognizer", Prediction]]:
+    ) -> list[tuple[Recognizer, Prediction]]:
         """Each crop's prediction, by this model or by its fallback."""
         predict = Recognizer.predict_any_way if any_way else Recognizer.predict
         found = [(self, item) for item in predict(self, crops)]
@@ -103,7 +103,7 @@ class Recognizer(Stage[RecognitionSpec]):
             return False
         return self._expects_fallback or self.decoder.foreign_probability(prediction) > _FOREIGN
 
-    def fallback(self) -> "Recognizer":
+    def fallback(self) -> Recognizer:
         """The recogniser of a further script, which is loaded when it is first needed."""
         with _LOADING:
             if not self._fallback:
@@ -113,7 +113,7 @@ class Recognizer(Stage[RecognitionSpec]):
         return self._fallback[0]
 
     def should_replace(
-        self, own: Sequence[Prediction], first: "Recognizer", earlier: Sequence[Prediction]
+        self, own: Sequence[Prediction], first: Recognizer, earlier: Sequence[Prediction]
     ) -> bool:
         """Whether this model's words of a line replace those that `first` read in it.
 

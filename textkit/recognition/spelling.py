@@ -31,7 +31,7 @@ class _Alphabet:
     letter_of: Array  # (classes,) indexes in those
 
     @classmethod
-    def of(cls, name: str, charset: Charset) -> "_Alphabet":
+    def of(cls, name: str, charset: Charset) -> _Alphabet:
         european = [c for c in charset.characters if alphabets.LETTER_RUN.match(c)]
         own = {char: alphabets.written_in(char, name) for char in european}
         small = {c: twin.lower()[0].replace("ς", "σ") for c, twin in own.items() if twin}

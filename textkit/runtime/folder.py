@@ -3,11 +3,10 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import TypeAlias
 
 from textkit.errors import ModelError
 
-ModelName: TypeAlias = str | os.PathLike[str]
+type ModelName = str | os.PathLike[str]
 
 CONFIG, WEIGHTS, GRAPH = "config.json", "model.safetensors", "model.onnx"
 SHIPPED = Path(__file__).parent.parent / "pretrained"

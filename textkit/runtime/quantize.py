@@ -18,7 +18,9 @@ from textkit.runtime.stem import fold_stem
 _TOLERANCE = 0.2  # on an output's error, as a share of its spread
 
 
-def quantized(model: onnx.ModelProto, samples: Sequence[Array], network: Network) -> onnx.ModelProto:
+def quantized(
+    model: onnx.ModelProto, samples: Sequence[Array], network: Network
+) -> onnx.ModelProto:
     """The graph with ranges fitted to batches of images; or as it is, if int8 would spoil it.
 
     Linear layers but the network's `float_layers` become int8, as does all in its `int8_scope`.

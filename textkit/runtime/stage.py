@@ -4,7 +4,7 @@ import json
 import logging
 from numbers import Integral
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from textkit.errors import ModelError, OptionError
 from textkit.extras import training_extra
@@ -13,10 +13,8 @@ from textkit.runtime.onnx_runner import OnnxRunner
 from textkit.runtime.runners import Runner, default_threads
 from textkit.runtime.spec import ModelSpec
 
-Spec = TypeVar("Spec", bound=ModelSpec)
 
-
-class Stage(Generic[Spec]):
+class Stage[Spec: ModelSpec]:
     spec_type: ClassVar[type[Any]]
     shipped: ClassVar[str]
 

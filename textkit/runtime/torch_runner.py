@@ -7,7 +7,7 @@ from textkit.images import Array
 from textkit.runtime.network import Network
 
 
-def on_device(network: Network, device: str) -> "TorchRunner":
+def on_device(network: Network, device: str) -> TorchRunner:
     try:
         return TorchRunner(network.to(torch.device(device)))
     except (RuntimeError, AssertionError) as error:

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import safetensors.torch
 import torch
@@ -18,7 +17,6 @@ from textkit.runtime.export import to_onnx
 from textkit.runtime.network import Network
 from textkit.runtime.spec import ModelSpec
 
-Kind = TypeVar("Kind", bound=Network)
 _LOG = logging.getLogger("textkit")
 
 
@@ -39,7 +37,7 @@ def load_network(folder: Path, spec: ModelSpec) -> Network:
     return network.eval()
 
 
-def start_network(spec: ModelSpec, init: Path | None, kind: type[Kind]) -> Kind:
+def start_network[Kind: Network](spec: ModelSpec, init: Path | None, kind: type[Kind]) -> Kind:
     """A network to train, with the weights of `init` wherever it has them.
 
     Classes beyond the saved ones start out improbable, so the network reads as it did.

@@ -88,7 +88,7 @@ class Held(bytes):
     name: str
 
     @classmethod
-    def of(cls, source: Source) -> "Held":
+    def of(cls, source: Source) -> Held:
         with images.explaining(name := images.describe(source)):
             held = cls(images.content(source))
         held.name = name

@@ -48,7 +48,7 @@ class Teacher(nn.Module):
         self.network = load_network(self.folder, self.spec).requires_grad_(learns)
         self.by_eos = self.spec.decoding.end == "eos"
 
-    def train(self, mode: bool = True) -> "Teacher":
+    def train(self, mode: bool = True) -> Teacher:
         return super().train(mode and self.learns)
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:

@@ -39,7 +39,7 @@ class Backgrounds:
         mean, spread = (value[:, 0].astype(np.float32) for value in cv2.meanStdDev(texture))
         strength = min(1, rng.uniform(2, 24) / (float(spread.mean()) + 1))
         base = (mean if rng.random() < 0.3 else plain) - strength * mean
-        return texture * np.float32(strength) + filled(base, width, height)
+        return np.asarray(texture * np.float32(strength) + filled(base, width, height))
 
     def wall(self, rng: Random, width: int, height: int) -> Array:
         """A harder ground than `surface`: bricks, slats or panels, or a busier part of a photo."""

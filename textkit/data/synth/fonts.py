@@ -135,7 +135,7 @@ class Font:
         face = _face(self._files.get(run[0], self.path), size, self.index, ImageFont.Layout.RAQM)
         return drawn(run[::-1] if RIGHT_TO_LEFT.search(run) else run, face)
 
-    def with_latin_of(self, other: "Font") -> "Font":
+    def with_latin_of(self, other: Font) -> Font:
         return _Fallback(self, other)
 
     @cached_property
@@ -246,10 +246,10 @@ class FontBook:
         self._shares = [_weight(font) / len(families[font.family] or [0]) for font in self.fonts]
         self._pools: dict[str | None, tuple[list[Font], list[float]]] = {}
 
-    def whole(self) -> "FontBook":
+    def whole(self) -> FontBook:
         return FontBook(self._paths)
 
-    def covering(self, letters: str, everyday: str, avoided: str) -> "FontBook":
+    def covering(self, letters: str, everyday: str, avoided: str) -> FontBook:
         """The fonts that have most of some letters, with the `everyday` families favoured."""
         book, is_avoided = copy.copy(self), re.compile(avoided, re.IGNORECASE).search
         book.fonts = [

@@ -28,7 +28,7 @@ def on_screen(mask: Array, rng: Random) -> Array:
     """Strokes made darker or lighter, in any colours, perhaps with coloured fringes."""
     mask = cv2.LUT(mask, augment.to_bytes(255 * _LEVELS ** rng.uniform(0.6, 1.3)))
     paper, ink = colours(rng)
-    cover = cv2.merge([mask.astype(np.float32) / 255] * 3)
+    cover: Array = cv2.merge([mask.astype(np.float32) / 255] * 3)
     if rng.random() < 0.25:  # the red and blue of a pixel lie a third of it to each side
         cover[:, 1:, 0] += (cover[:, :-1, 1] - cover[:, 1:, 1]) / 3
         cover[:, :-1, 2] += (cover[:, 1:, 1] - cover[:, :-1, 1]) / 3

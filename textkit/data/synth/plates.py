@@ -81,7 +81,7 @@ class _Dies:
 
     def _drawn(self, char: str) -> Glyph:
         size = np.array([round(self._width), _HEIGHT])
-        mask = np.zeros(_FINE * size[::-1], np.uint8)
+        mask = np.zeros((_FINE * size[::-1]).tolist(), np.uint8)
         scale = (size - self._stroke) / (4, 8)
         for stroke in self._forms[char].split(","):
             names = stroke.split()

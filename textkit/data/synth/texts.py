@@ -40,7 +40,7 @@ class Texts:
         marked = "".join(char if char in self._known else FOREIGN for char in text)
         return re.sub(f"{FOREIGN}(\\W*{FOREIGN})?", FOREIGN, marked)
 
-    def speaking(self, language: str) -> "Texts":
+    def speaking(self, language: str) -> Texts:
         """The same texts, with words of one language."""
         texts = copy.copy(self)
         texts.language = language

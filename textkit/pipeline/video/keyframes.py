@@ -29,7 +29,7 @@ class GreyFrame:
     end: float
 
     @classmethod
-    def of(cls, frame: Frame) -> "GreyFrame":
+    def of(cls, frame: Frame) -> GreyFrame:
         pixels, scale = _reduced(cv2.cvtColor(frame.pixels, cv2.COLOR_RGB2GRAY), _GREY_SIDE)
         return cls(pixels, scale, round(frame.start, 3), round(frame.end, 3))
 

@@ -32,7 +32,7 @@ class FoundWord:
     is_at_edge: bool
 
     @classmethod
-    def of(cls, candidate: Candidate, frame: GreyFrame) -> "FoundWord":
+    def of(cls, candidate: Candidate, frame: GreyFrame) -> FoundWord:
         if len(quad := candidate.polygon) != 4:
             quad = geometry.frame(quad, geometry.direction(geometry.as_ribbon(quad)))
         return cls(candidate, quad, Template.of(frame, quad), frame.is_at_edge(quad, 0.15))

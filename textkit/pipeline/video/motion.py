@@ -33,7 +33,7 @@ class Template:
     raw: Array  # the frame's own pixels in that box
 
     @classmethod
-    def of(cls, frame: GreyFrame, quad: Array) -> "Template":
+    def of(cls, frame: GreyFrame, quad: Array) -> Template:
         length, height = geometry.size(quad)
         cells = int(np.clip(round(length / max(height, 1) * _ROWS / _CELL), 1, _MOST_CELLS))
         pixels = _straightened(frame, quad, cells * _CELL)[_SLACK:-_SLACK, _SLACK:-_SLACK]

@@ -43,7 +43,7 @@ class WordTrack:
     clarity: dict[float, float] = field(
         default_factory=dict
     )  # its best looks' confidences, likewise
-    links: dict["WordTrack", Link] = field(default_factory=dict)
+    links: dict[WordTrack, Link] = field(default_factory=dict)
     read_at: float = 0
     came_back: float = 0  # when it was last found again, at the place where it had vanished
     reads: int = 0
@@ -55,7 +55,7 @@ class WordTrack:
     is_whole: bool = False  # it has been read clear of the frame's edges
     is_still: bool = False  # it did not move between the last two that it was in
     has_left: bool = False  # it was last seen at the frame's edge, moving
-    replaces: list["WordTrack"] = field(default_factory=list)  # until a second frame confirms it
+    replaces: list[WordTrack] = field(default_factory=list)  # until a second frame confirms it
     is_over: bool = False
     reported_until: float | None = None  # the end of an earlier line that it was a part of
 
@@ -74,7 +74,7 @@ class WordTrack:
         self.reading = by.decoder.best(self.prediction)
         self.read_at, self.reads = time, self.reads + 1
 
-    def link(self, other: "WordTrack") -> None:
+    def link(self, other: WordTrack) -> None:
         """Note that the other word was read next to this one, in one line."""
         votes = self.links[other].votes + 1 if other in self.links else 1
         offset = other.quad.mean(0) - self.quad.mean(0)
