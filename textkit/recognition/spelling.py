@@ -68,7 +68,7 @@ class Speller:
         """`context` is the line that the crop was cut from."""
         text = self._charset.decode(prediction.classes.tolist())
         doubts = (
-            np.append(0, prediction.probabilities.max(1, initial=0) < _HIGH_CONFIDENCE)
+            np.append(False, prediction.probabilities.max(1, initial=0) < _HIGH_CONFIDENCE)
             .cumsum()
             .tolist()
         )

@@ -163,7 +163,8 @@ class Font:
             return False
         # With a zero added, even a solid block varies.
         shapes = [
-            np.append(cv2.resize(m, (12, 12), interpolation=cv2.INTER_AREA), 0) for m in masks
+            np.append(cv2.resize(m, (12, 12), interpolation=cv2.INTER_AREA), np.uint8(0))
+            for m in masks
         ]
         alike = [np.corrcoef(*pair)[0, 1] for pair in zip(shapes[:8], shapes[8:], strict=True)]
         return bool(np.median(alike) > 0.75)
