@@ -9,7 +9,7 @@ demo: $(VENV)/.light
 	$(BIN)/textkit read examples/sample.jpg --draw runs/demo
 
 test: $(VENV)/.full
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.full
 	$(BIN)/ruff check .

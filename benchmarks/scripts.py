@@ -8,6 +8,7 @@ words. The whole `Reader` reads each screenshot. Needs `chromium`.
 
 import argparse
 import html
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -45,7 +46,8 @@ def screenshot(texts: list[str], font: Font, size: int, direction: str, folder: 
     body = "".join(f"<p>{html.escape(text)}</p>" for text in texts)
     page, picture = folder / "page.html", folder / "page.png"
     page.write_text(f"<meta charset=utf-8><style>{style}</style><body dir={direction}>{body}")
-    options = "--headless", "--no-sandbox", "--window-size=1000,950", f"--screenshot={picture}"
+    options = ["--headless", "--window-size=1000,950", f"--screenshot={picture}"]
+    options += ["--disable-background-networking", *["--no-sandbox"] * (os.geteuid() == 0)]
     subprocess.run(["chromium", *options, page], check=True, capture_output=True)
     return picture
 

@@ -67,7 +67,7 @@ def wheel_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def light(wheel_file, tmp_path_factory):
     """The variables of an empty environment, into which pip has put the wheel and what it needs."""
-    venv.create(folder := tmp_path_factory.mktemp("light"), with_pip=True)
+    venv.create(folder := tmp_path_factory.mktemp("light"), with_pip=True, symlinks=True)
     subprocess.run([folder / "bin/pip", "install", "--quiet", wheel_file], check=True)
     return activated(folder)
 

@@ -67,7 +67,7 @@ def test_the_lowest_declared_versions_read_and_train(wheel_file, tmp_path, photo
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     ranges = project["dependencies"] + project["optional-dependencies"]["train"]
     lowest = [item.split(",")[0].replace(">=", "==") for item in ranges]
-    venv.create(folder := tmp_path / "env")
+    venv.create(folder := tmp_path / "env", symlinks=True)
     # What is of the right version here already, as torch is, is borrowed.
     (site,) = folder.glob("lib/*/site-packages")
     (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))

@@ -15,7 +15,7 @@ from manual import PIP, activated, follow, run
 
 def installed(folder, requirement):
     """An environment with textkit from `requirement`, which borrows this one's libraries."""
-    venv.create(folder)
+    venv.create(folder, symlinks=True)
     (site,) = folder.glob("lib/*/site-packages")
     (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     options = "--no-deps", "--no-build-isolation", "--ignore-installed"

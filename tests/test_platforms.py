@@ -98,6 +98,11 @@ def test_explain_shows_the_scale_that_the_reader_used(reader, monkeypatch):
     from textkit.outputs.explain import explain
 
     image, shapes, maps = np.asarray(crop("Hotel")), [], reader.detector.maps
-    monkeypatch.setattr(reader.detector, "maps", lambda p: shapes.append(p.shape) or maps(p))
+
+    def noting(pixels, *whole):
+        shapes.append(pixels.shape)
+        return maps(pixels, *whole)
+
+    monkeypatch.setattr(reader.detector, "maps", noting)
     list(explain(reader, image, None))
-    assert shapes[0] == shapes[1] != image.shape  # the maps' run, and then the reader's
+    assert shapes[0] == max(shapes[1:]) != image.shape  # the maps' run, and the reader's finest
