@@ -21,6 +21,7 @@ from textkit.data.synth.setup import own_characters, word_maker
 from textkit.data.synth.typeset import MARGIN, typeset
 from textkit.pipeline.steps import Steps
 from textkit.recognition import shortlist
+from textkit.recognition.batches import spelled
 from textkit.recognition.loss import LossWeights, losses
 from textkit.scripts import Script
 
@@ -151,3 +152,9 @@ def test_a_shortlist_gives_nearly_the_loss_of_every_class(monkeypatch):
     assert short.item() == pytest.approx(
         losses(network, images, targets, LossWeights())["ctc"].item(), rel=0.01
     )
+
+
+def test_normalising_a_label_keeps_the_characters_that_the_model_has():
+    characters, arabic = textkit.Recognizer.load().spec.charset, scripts.load("arabic")[0]
+    assert spelled("ﻻ ½ m² e\u0301", characters, arabic) == "لا ½ m² é"
+    assert set(spelled(characters, characters, arabic)) <= set(characters)

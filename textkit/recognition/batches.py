@@ -1,6 +1,7 @@
 """A recogniser's training batches: real and synthetic crops, in groups of one width."""
 
 import math
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
@@ -38,7 +39,9 @@ def spelled(text: str, characters: str, script: Script) -> str:
     """A label as a model reads it. The papers' 36 characters know no case or punctuation."""
     if characters == ALPHANUMERIC:
         return fold(text)
-    return " ".join(script.normalised(text).replace("…", "...").split())
+    # A character of the model's own, such as ½, stays whole under any normalisation.
+    chars = (char if char in characters else script.normalised(char) for char in text)
+    return " ".join(unicodedata.normalize("NFC", "".join(chars)).replace("…", "...").split())
 
 
 def generator(maker: WordMaker, sizing: Sizing) -> Callable[[Random], tuple[Array, str]]:
