@@ -96,3 +96,11 @@ def test_a_lone_digit_stays_on_its_line():
         pieces = [(text, ribbon + rng.uniform(-1, 1, (4, 2))) for text, ribbon in pieces]
         assert lines(pieces) == ["Platform 9"]
         assert chains([ribbon for _, ribbon in pieces], 0.9) == [[0, 1]]
+
+
+def test_lone_lines_on_one_level_within_a_block_go_from_the_left():
+    cells = [("Bin", 293, 32, 34), ("Part", 33, 33, 43, 18), ("Qty", 162, 32, 38, 24)]
+    cells += [("Screws", 32, 76, 77), ("1", 162, 76, 14), ("8", 293, 77, 13)]
+    cells += [("Hinges", 32, 120, 76, 23), ("5", 292, 121, 14, 18)]
+    words = " ".join(lines([piece(*cell) for cell in cells])).split()
+    assert words.index("Part") < words.index("Qty")

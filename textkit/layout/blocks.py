@@ -93,6 +93,7 @@ def _with_islands(stacks: list[list[int]], lines: Pieces) -> list[list[int]]:
     host_of = {a: b for a, b in pairs if len(stacks[a]) == 1 < len(stacks[b])}
     for island, host in host_of.items():
         (line,), stack = stacks[island], stacks[host]
-        above = lines.middle[stack] < lines.middle[line] + 0.5 * lines.heights[line]
-        stack.insert(int(above.sum()), line)
+        # On its own level, what stands to its left comes before it.
+        slack = np.where(lines.left[stack] < lines.left[line], 0.5, -0.5) * lines.heights[line]
+        stack.insert(int((lines.middle[stack] < lines.middle[line] + slack).sum()), line)
     return [stack for index, stack in enumerate(stacks) if index not in host_of]
