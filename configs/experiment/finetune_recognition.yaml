@@ -11,12 +11,12 @@ data:
   synthetic: 0.5  # keeps ordinary text readable
   batch_size: 48
 optim:
-  lr: 6.0e-5  # a higher one learns little more, and costs general reading
+  lr: 4.0e-5  # a higher one learns little more, and costs general reading
   head_rate: 3.0
   weight_decay: 0.0
   warmup: 0.05
   decay: 0.8
 trainer:
-  max_steps: 250
+  max_steps: 150
   minutes: 8
-  validations: 5
+  validations: 3

@@ -34,7 +34,8 @@ _WORD_WINDOWS, _LINE_WINDOWS = (9, 6, 2.4), (36, 30, 4)
 _WORD_STRETCH = 1.3  # a word's window is stretched, or a narrow double letter would be read as one
 _FULL = 0.8  # as is one whose reading takes this share of the network's steps
 _LOW_PROB = 0.03, 0.75  # below these chances a crop is hardly text, and above them hardly wrong
-_FOREIGN = 0.1  # from this probability of another script, the fallback reads a crop
+_FOREIGN = 0.04  # from this probability of another script, the fallback reads a crop
+_FOREIGN_ODDS = 0.4  # training draws other scripts more often than pictures have them
 _LEAST_LETTER, _MARGIN = 0.6, 0.1  # its letters' mean probability; and how far it may trail
 _LOADING = threading.Lock()
 
@@ -245,6 +246,9 @@ class Recognizer(Stage[RecognitionSpec]):
         sized = (self.sizing.stack([c], width)[0] for c, width in zip(crops, widths, strict=True))
 
         def decoded(index: int, outputs: dict[str, Array]) -> Prediction:
+            if foreign := self.decoder.charset.classes.get(FOREIGN):
+                for name in outputs.keys() & {"logits", "frames"}:
+                    outputs[name][:, foreign] += math.log(_FOREIGN_ODDS)
             options = decode.predictions(outputs, self._by_ctc, self._is_line(widths[index]))
             options = list(map(self._bigrams, options)) if self._bigrams else options
             first, *other = (self.speller(option, contexts[index]) for option in options)
