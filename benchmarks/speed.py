@@ -29,6 +29,7 @@ from textkit.data.formats import Columns, open_labels
 from textkit.data.samples import Annotation, Photo, Picture
 from textkit.data.synth.vocabulary import vocabulary
 from textkit.detection.metrics import figures
+from textkit.engine.experiments import CONFIGS
 from textkit.evaluation import pages
 from textkit.evaluation.photos import reading_sums
 from textkit.geometry import rectangle
@@ -117,6 +118,7 @@ def first_run(photo: Path) -> float:
     with tempfile.TemporaryDirectory() as folder:
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(Path(textkit.__file__).parent, Path(folder, "textkit"), ignore=ignored)
+        shutil.copytree(CONFIGS, Path(folder, "textkit/configs"), dirs_exist_ok=True)
         command = [sys.executable, "-m", "textkit", "read", photo.absolute()]
         started = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True, cwd=folder, env={"HOME": folder})
