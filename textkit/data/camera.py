@@ -20,7 +20,7 @@ def photographed(sharp: Array, rows: float, radius: float, rng: Random) -> Array
     shape = np.array(sharp.shape[1::-1])
     fine = _FINE * (shape * rows / len(sharp)).clip(1, _WIDEST)
     fine = fine.round().astype(int)
-    light = np.square(geometry.resize(sharp, *fine.tolist()), dtype=np.float32)
+    light: Array = np.square(geometry.resize(sharp, *fine.tolist()), dtype=np.float32)
     # The crop falls anywhere on the grids of the pixels and of JPEG's blocks.
     before = np.array([_FINE * _BORDER + rng.randrange(8 * _FINE) for _ in range(2)])
     sensor = (before + fine) // _FINE + _BORDER

@@ -100,7 +100,7 @@ def sign(script: ScriptTexts, rng: Random) -> tuple[Array, list[Annotation]]:
         for text in texts
     ]
     pitch = round(EM * rng.uniform(1.25, 1.8))
-    rows, columns = np.max([ink.mask.shape for ink in inks], 0).tolist()
+    rows, columns = (max(ink.mask.shape[axis] for ink in inks) for axis in (0, 1))
     mask = np.zeros((rows + pitch * len(inks[1:]), columns), np.uint8)
     labels = []
     for index, (ink, text) in enumerate(zip(inks, texts, strict=True)):
