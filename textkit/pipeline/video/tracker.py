@@ -219,8 +219,10 @@ def _is_confident_change(word: WordTrack) -> bool:
 
 
 def _is_piece(word: WordTrack, whole: WordTrack) -> bool:
+    """Whether it is the whole one less some letters, at its ends or in its middle."""
     piece, text = comparable(word.reading.text), comparable(whole.reading.text)
-    return piece != text and piece in text
+    letters = iter(text)
+    return piece != text and all(letter in letters for letter in piece)
 
 
 def _covered(words: list[WordTrack], others: list[WordTrack]) -> set[WordTrack]:
