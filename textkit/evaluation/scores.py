@@ -53,6 +53,6 @@ def table(scores: Sequence[Score]) -> str:
     rows = cells(scores)
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
-        "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=False)])
+        "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=True)])
         for row in rows
     )
