@@ -13,10 +13,11 @@ from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.rows import Typography, set_row
 from textkit.data.synth.texts import Texts
-from textkit.data.synth.typeset import MARGIN, Ink, Lettering, reweighted, typeset
+from textkit.data.synth.typeset import MARGIN, Ink, Lettering, reweighted, stamp, typeset
 from textkit.images import Array
 
 _READINGS = r"-?\d{1,4}\.\d{1,3}|\d{1,3}\.\d|\d{2,7}|\d\d?:\d\d|0\.\d\d|0{1,3}\d{3,5}(\.\d)?"
+_LEGENDS = "kWh", "kWh", "kW h", "kW", "kg", "V", "°C", "CUM", "MAX", "TOTAL", "AC", "R Y B", "%"
 _PARTS = (
     r"\d{1,3}[A-Z]\d{1,3}|[A-Z]{1,3}\d{1,4}|[-=+]?[A-Z]{1,3}\d{1,2}([:./-]\d{1,3}){0,2}"
     r"|\d{1,5}|([A-Z]|\d){2,8}|\d{1,2}[A-Z]{1,2}\d\d"
@@ -67,6 +68,34 @@ def display(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     return _widened(_tight(mask), rng.choice((1, rng.uniform(1, 2.2)))), text
 
 
+def meter(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
+    """A display's whole window: digits to one side, the rim, and legends too small to count."""
+    if not (made := display(fonts, texts, rng)):
+        return None
+    (digits, text), room = made, 3 * MARGIN
+    mask = np.pad(digits.mask, ((MARGIN, MARGIN), (room, room)))
+    outline = digits.outline + np.array([room, MARGIN], np.float32)
+    (left, top), (right, bottom) = outline[0], outline[2]
+    height = bottom - top
+    before, after = (rng.uniform(0.1, rng.choice((0.6, 2.6))) for _ in range(2))
+    window = geometry.padded(outline, before, rng.uniform(0, 0.35), after, rng.uniform(0, 0.35))
+    for _ in range(rng.randint(0, 3)):
+        legend = rng.choice(_LEGENDS)
+        if font := fonts.choose(rng, legend, "text"):
+            small, scale = _tight(typeset(legend, font).mask).mask, rng.uniform(0.2, 0.36)
+            small = small[MARGIN:-MARGIN, MARGIN:-MARGIN]
+            small = cv2.resize(small, None, fx=1.4 * scale, fy=scale, interpolation=cv2.INTER_AREA)
+            along, beside = rng.uniform(left, right), top + rng.uniform(0, 0.8) * height
+            places = (right + 6, beside), (along, bottom + 3), (along, top - 3 - len(small))
+            x, y = rng.choice((*places, places[0], (left - 8 - small.shape[1], beside)))
+            stamp(mask, small, round(x), round(y))
+    if rng.random() < 0.6:
+        rim = np.full_like(mask, rng.randint(80, 255))
+        inside = geometry.padded(window, *(rng.uniform(-0.05, 0.15) for _ in range(4)))
+        mask = cv2.max(mask, cv2.fillPoly(rim, [inside.round().astype(np.int32)], 0))
+    return Ink(mask, window), text
+
+
 def _widened(ink: Ink, factor: float) -> Ink:
     mask = geometry.resize(ink.mask, round(ink.mask.shape[1] * factor), len(ink.mask))
     return Ink(mask, ink.outline * np.array([factor, 1], np.float32))
@@ -78,11 +107,25 @@ def marking(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     if not (font := fonts.choose(rng, text, rng.choice(("text", "plate", "mono")))):
         return None
     ink = reweighted(typeset(text, font, rng.uniform(-1, 6)), rng)
+    if rng.random() < 0.4:
+        ink = _on_a_tube(ink, rng)
     if rng.random() < 0.5:
-        hidden = -rng.uniform(0.03, 0.18)
+        hidden = -rng.uniform(0.03, 0.3)
         sides = rng.choice(((0, hidden, 0, -0.05), (0, -0.05, 0, hidden)))
         ink = replace(ink, outline=geometry.padded(ink.outline, *sides))
     return _widened(ink, rng.uniform(0.65, 1.2)), text
+
+
+def _on_a_tube(ink: Ink, rng: Random) -> Ink:
+    """The rows crowd together towards the edge that turns away."""
+    top, bottom = ink.outline[0, 1], ink.outline[2, 1]
+    span, lean = rng.uniform(0.9, 1.7), rng.choice((-1, 1)) * rng.uniform(0.3, 0.75)
+    first, last = np.sin(np.clip([lean - span / 2, lean + span / 2], -1.57, 1.57))
+    y, x = np.indices(ink.mask.shape, np.float32)
+    sines = first + (y - top) / (bottom - top) * (last - first)
+    rows = top + ((np.arcsin(sines.clip(-1, 1)) - lean) / span + 0.5) * (bottom - top)
+    mask = cv2.remap(ink.mask, x, rows.astype(np.float32), cv2.INTER_LINEAR)
+    return replace(ink, mask=mask * (abs(sines) <= 1))
 
 
 def dot_matrix(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:

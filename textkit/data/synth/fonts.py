@@ -37,7 +37,7 @@ _INSTALLED = (
 # These put pictures or other alphabets on the codes of Latin letters.
 _PICTORIAL = re.compile(
     r"symbol|dingbat|dings|d050000|weather|emoji|icon|awesome|barcode|math|keyboard|initials"
-    r"|linbiolinum_k|linlibertine_i\b|roadgeek.*arrow|ornament",
+    r"|linbiolinum_k|linlibertine_i\b|roadgeek.*arrow|ornament|segg ?-?chan",
     re.IGNORECASE,
 )
 # Most signs and screens are set in faces like these, so they are drawn more often.

@@ -19,8 +19,9 @@ from textkit.images import Array
 _PRINT = 0.38
 _SPECIAL = {
     plates.plate: 0.08,
-    devices.display: 0.028,
-    devices.marking: 0.025,
+    devices.display: 0.018,
+    devices.meter: 0.025,
+    devices.marking: 0.035,
     devices.dot_matrix: 0.02,
     unusual.stacked: 0.03,
     unusual.foreign: 0.025,
@@ -79,10 +80,12 @@ class LineMaker:
             picture = paint.over(
                 background, paint.colour(rng) * background.mean() / 255 * 0.45, mask
             )
-        elif kind is devices.display and rng.random() < 0.55:  # liquid crystals, behind glass
+        elif kind in (devices.display, devices.meter) and rng.random() < 0.7:  # behind glass
             glare = augment.smooth_noise(rng, *size, rng.randint(2, 4)) * rng.uniform(3, 25)
-            background = paint.filled(0.8 * paint.colour(rng) + 45, *size)
-            picture = paint.over(background, background * rng.uniform(0.3, 0.85), mask) + glare
+            background = paint.filled(
+                rng.choice((0.8 * paint.colour(rng) + 45, _backlight(rng))), *size
+            )
+            picture = paint.over(background, background * rng.uniform(0.3, 0.88), mask) + glare
         elif rng.random() < 0.2:
             picture = paint.lettered(background, mask, 30, rng)
         else:
@@ -96,3 +99,9 @@ class LineMaker:
             image = camera.photographed(image, rng.uniform(14, 28), rng.uniform(0.4, 1), rng)
             return augment.compressed(image, rng.randint(25, 70)) if rng.random() < 0.3 else image
         return augment.degraded(image, rng.uniform(18, 30), rng)
+
+
+def _backlight(rng: Random) -> Array:
+    """A liquid crystal's green, blue, amber or grey."""
+    hue = rng.choice(((30, 220, 110), (60, 220, 30), (30, 140, 240), (240, 150, 20), (130,) * 3))
+    return np.array([level + rng.gauss(0, 12) for level in hue], np.float32) * rng.uniform(0.5, 1.1)

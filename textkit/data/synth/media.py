@@ -45,6 +45,8 @@ def on_screen(mask: Array, rng: Random) -> Array:
 def on_paper(mask: Array, size: float, rng: Random) -> Array:
     """Print of `size` pixels that has spread or faded, and was then scanned or copied."""
     rows, columns = mask.shape
+    if size > 22 and rng.random() < 0.3:
+        mask = _worn(mask, size, rng)
     softness = size * rng.uniform(0.015, 0.04)
     ink: Array = cv2.GaussianBlur(mask.astype(np.float32) / 255, (0, 0), softness)
     grain = np.frombuffer(rng.randbytes(mask.size), np.int8).reshape(mask.shape) / np.float32(128)
@@ -70,6 +72,18 @@ def on_paper(mask: Array, size: float, rng: Random) -> Array:
     if rng.random() < 0.2:
         image = augment.blurred(image, size * rng.uniform(0.02, 0.05), rng)
     return augment.noisy(image, rng, 5) if rng.random() < 0.6 else image
+
+
+def _worn(mask: Array, size: float, rng: Random) -> Array:
+    """Type that has lost its level hairlines here and there, such as the bars of e and H."""
+    stems = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((max(3, round(size / 9)), 1), np.uint8))
+    if stems.sum() < 0.55 * mask.sum():
+        return mask
+    cells = max(2, round(3 * len(mask) / size))
+    wear = augment.smooth_noise(rng, mask.shape[1], len(mask), cells, 1)[..., 0] + rng.random()
+    # What stands apart from any stem, as a dash or a point does, stays.
+    wear = wear.clip(0, 0.78) * (cv2.dilate(stems, augment.disc(round(size / 3))) > 128)
+    return augment.to_bytes(mask - wear * (mask - stems))
 
 
 def in_dots(mask: Array, pitch: int, rng: Random) -> Array:

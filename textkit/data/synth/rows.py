@@ -21,7 +21,7 @@ HINTED = (11, 12, 13, 14, 16, 18)  # the sizes at which glyphs may be fitted to 
 # Each kind of line: how often it comes, and the roles of the fonts that it is set in.
 KINDS: dict[sentences.Phrase, tuple[float, tuple[str | None, ...]]] = {
     sentences.prose: (52, ("text",) * 7 + ("mono", None)),
-    sentences.novel: (10, ("book",)),
+    sentences.novel: (15, ("book",)),
     sentences.heading: (7, ("text", "text", "mono", None)),
     sentences.program: (16, ("mono", "mono", "mono", "text")),
     sentences.receipt: (13, ("mono", "mono", "text", "text", "dots", "plate")),
@@ -78,9 +78,9 @@ def random_typography(fonts: FontBook, texts: Texts, size: float, rng: Random) -
         texts = texts.speaking("en")
         font = fonts.choose(rng, texts.token(rng), role) or fonts.fonts[0]
     if phrase is sentences.novel:
-        loose_marks, spacing = rng.uniform(0.05, 0.3), rng.uniform(1, 2.4)
+        loose_marks, spacing = rng.uniform(0.05, 0.36), rng.uniform(0.8, 2.4)
         tracking, stretch = rng.uniform(-0.03, 0.02), rng.uniform(0.88, 1.08)
-        spacing = max(spacing, 6 * loose_marks)
+        spacing = max(spacing, 4.5 * loose_marks)
         return Typography(
             phrase, texts, font, size, tracking, stretch, spacing, loose_marks=loose_marks
         )

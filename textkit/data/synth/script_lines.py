@@ -32,9 +32,9 @@ _PLATES += [((235,) * 3, (15,) * 3), ((25,) * 3, (235,) * 3)]
 
 def line(words: WordMaker, script: ScriptTexts, rng: Random) -> tuple[Array, str]:
     kind, writing = rng.random(), script.writing
-    if kind < 0.15 and words.degrades:
+    if kind < 0.22 and words.degrades:
         return _resized_screenshot(script, rng)
-    if kind < (0.5 if writing.square else 0.65):
+    if kind < (0.53 if writing.square else 0.65):
         is_scan = rng.random() < 0.25 and words.degrades
         size = 14 * 3 ** rng.random() if is_scan else 10.5 * 3 ** (rng.random() ** 1.5)
         typography = script.random_typography(size, rng)
@@ -42,7 +42,7 @@ def line(words: WordMaker, script: ScriptTexts, rng: Random) -> tuple[Array, str
         return cut_out(random_row(typography, script.fonts, length, rng), typography, is_scan, rng)
     if kind > 0.94 and writing.plates and (plate := _plate(script, rng)):
         return _on_a_car(words, plate[0], rng), plate[1]
-    image, height, text = lettered(words, script, rng, writing.square and kind < 0.6)
+    image, height, text = lettered(words, script, rng, writing.square and kind < 0.63)
     if not words.degrades or rng.random() < 0.2:
         return image, text
     # These letters have more strokes to the em than Latin ones, and bear less blur.
