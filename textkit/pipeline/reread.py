@@ -11,7 +11,7 @@ from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
 
-_HIGH_CONFIDENCE = 0.75
+_HIGH_CONFIDENCE = 0.85
 _MARGIN, _RESPLIT = 0.0, 0.35  # by how much the second reading must be surer; and to move spaces
 
 

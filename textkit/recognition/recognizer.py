@@ -166,8 +166,11 @@ class Recognizer(Stage[RecognitionSpec]):
         return in_alphabets(lines, self.decoder.charset, self._european)
 
     def predict_any_way(self, crops: Sequence[Array]) -> list[Prediction]:
-        """As `predict`, but a tall crop is turned on its side if it reads better so."""
-        found = self.predict(crops)
+        """As `predict`, with more effort for a caller's own crops, which are known to hold text.
+
+        A tall one is turned on its side if it reads better so.
+        """
+        found = self._with_negatives(crops, self.predict(crops))
         tall = {
             index: confidence
             for index, crop in enumerate(crops)
@@ -194,7 +197,7 @@ class Recognizer(Stage[RecognitionSpec]):
         longest, window, overlap = _LINE_WINDOWS if self.reads_lines else _WORD_WINDOWS
         contexts = contexts or [""] * len(crops)
         short = [index for index, crop in enumerate(crops) if aspect(crop) <= longest]
-        seen = self._run([crops[index] for index in short], [contexts[index] for index in short])
+        seen = self._infer([crops[index] for index in short], [contexts[index] for index in short])
         found = dict(zip(short, seen, strict=True))
         for index, crop in enumerate(crops):
             if index not in found:
@@ -208,39 +211,36 @@ class Recognizer(Stage[RecognitionSpec]):
             found[index] = max(
                 found[index], upright, key=lambda own: self.decoder.best(own).confidence
             )
-        return [
-            replace(item, text=self.in_alphabets([self.decoder.text(item)])[0])
-            for _, item in sorted(found.items())
-        ]
+        return [self._spelt(item) for _, item in sorted(found.items())]
 
     def _is_full(self, prediction: Prediction) -> bool:
         return not self.reads_lines and len(prediction.positions) > _FULL * self._max_length
 
-    def _run(
-        self, crops: Sequence[Array], contexts: Sequence[str], stretch: float = 1
-    ) -> list[Prediction]:
+    def _with_negatives(self, crops: Sequence[Array], found: list[Prediction]) -> list[Prediction]:
         """A doubtful word is seen again, wider and in negative, and the surer reading stands."""
-        found, (least, most) = self._infer(crops, contexts, stretch), _LOW_PROB
+        least, most = _LOW_PROB
         probs = {
             index: prob
             for index, item in enumerate(found)
-            if not self._is_line(self.sizing.width_for(aspect(crops[index])))
+            if aspect(crops[index]) <= _WORD_WINDOWS[0]
             and not (self.reads_lines and " " in self.decoder.text(item))
             and item.positions.size
             and least < (prob := self.decoder.probability(item)) < most
         }
-        negatives = [255 - crops[index] for index in probs]
-        again = self._infer(negatives, [contexts[index] for index in probs], 1.3 * stretch)
+        again = self._infer([255 - crops[index] for index in probs], [""] * len(probs), 1.3)
         for (index, prob), item in zip(probs.items(), again, strict=True):
             if self.decoder.probability(item) > prob and item.positions.size:
-                found[index] = item
+                found[index] = self._spelt(item)
         return found
+
+    def _spelt(self, item: Prediction) -> Prediction:
+        return replace(item, text=self.in_alphabets([self.decoder.text(item)])[0])
 
     def _is_line(self, width: int) -> bool:
         return self.reads_lines and width > WORD_WIDTH
 
     def _infer(
-        self, crops: Sequence[Array], contexts: Sequence[str], stretch: float
+        self, crops: Sequence[Array], contexts: Sequence[str], stretch: float = 1
     ) -> list[Prediction]:
         widths = [self.sizing.width_for(stretch * aspect(crop)) for crop in crops]
         sized = (self.sizing.stack([c], width)[0] for c, width in zip(crops, widths, strict=True))
@@ -265,7 +265,7 @@ class Recognizer(Stage[RecognitionSpec]):
             window = math.ceil((width + (count - 1) * shared) / count)
         starts = np.linspace(0, width - window, count).round().astype(int)
         parts = [crop[:, start : start + window] for start in starts]
-        seen = self._run(parts, [""] * count, 1 if self.reads_lines else _WORD_STRETCH)
+        seen = self._infer(parts, [""] * count, 1 if self.reads_lines else _WORD_STRETCH)
         whole, *rest = (
             replace(item, positions=(start + item.positions * window) / width, attention=None)
             for start, item in zip(starts, seen, strict=True)
