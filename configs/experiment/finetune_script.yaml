@@ -6,6 +6,7 @@ defaults:
 name: finetune_script
 task:
   frozen_norm: false
+  far: 0.0
   monitor: characters
 data:
   synthetic: 1.0

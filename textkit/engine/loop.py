@@ -49,7 +49,7 @@ class Loop(LightningModule):
     def __init__(self, task: Task, config: RunConfig) -> None:
         super().__init__()
         self.task, self.config = task, config
-        self.network = task.network
+        self.network, self.teacher = task.network, task.teacher
         self.state = State()
         # A baseline such as bicubic has no weights, and is only validated and saved.
         self._learns = any(weight.requires_grad for weight in task.network.parameters())

@@ -27,12 +27,19 @@ class Sample(NamedTuple):
     image: Array
     text: str
     cased: bool = True
+    generated: bool = False
 
 
 class Group(NamedTuple):
     images: Array  # (B, H, W, 3)
     targets: Array  # (B, T) classes, padded with 0
     caseless: Array  # the indexes of the samples whose labels do not show their case
+    generated: Array  # (B,) whether the generator made each
+
+    def among(self, chosen: Array) -> Group:
+        """The samples of a (B,) mask."""
+        caseless = np.flatnonzero(np.isin(np.flatnonzero(chosen), self.caseless))
+        return Group(self.images[chosen], self.targets[chosen], caseless, self.generated[chosen])
 
 
 def spelled(text: str, characters: str, script: Script) -> str:
@@ -94,10 +101,10 @@ class CropBatches:
         far = self.far > 0 and rng.random() < self.far
         if self.maker and (not self.real.pools or rng.random() < self.config.synthetic):
             if not far:
-                return Sample(*generator(self.maker, self.sizing)(rng))
+                return Sample(*generator(self.maker, self.sizing)(rng), generated=True)
             plain = rng.random() < 0.5  # small print stays legible under more blur
             image, text = self.maker.small_print(rng) if plain else self.maker.sharp(rng)[:2]
-            return Sample(self._downscaled(image, rng, 1.0 if plain else 0.7), text)
+            return Sample(self._downscaled(image, rng, 1.0 if plain else 0.7), text, generated=True)
         crop = self.real.draw(rng)
         if far and len(image := crops.boxed(crop, rng)) >= 32:
             image = self._downscaled(augment.recoloured(image, rng), rng, 0.7)
@@ -118,4 +125,5 @@ class CropBatches:
             row[: len(label)] = label
         width = self.sizing.nearest_width(float(np.mean(widths)))
         images = self.sizing.stack([sample.image for sample in samples], width)
-        return Group(images, targets, np.flatnonzero([not sample.cased for sample in samples]))
+        caseless = np.flatnonzero([not sample.cased for sample in samples])
+        return Group(images, targets, caseless, np.array([s.generated for s in samples]))

@@ -8,6 +8,9 @@ from torch import Tensor
 
 from textkit.backbones.layers import mean_where
 from textkit.recognition.network import RecognitionNetwork
+from textkit.recognition.prepare import WORD_WIDTH
+
+_TEMPERATURE = 2  # generated text is read so surely that only softened chances show a drift
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,26 @@ def losses(
     if heads.mask is not None and heads.hidden is not None:
         parts["mask"] = mask_loss(heads.mask, next(iter(heads.attention.values())), heads.hidden)
     return parts
+
+
+def distillation_loss(
+    network: RecognitionNetwork, teacher: RecognitionNetwork, images: Tensor, targets: Tensor
+) -> Tensor:
+    """The KL divergence of what the network reads from what the teacher does, per character."""
+    with torch.no_grad():
+        aims = teacher.eval()(images)
+    found, counted = network(images), supervised(targets)
+    total = images.new_zeros((), dtype=torch.float32)
+    for name in sorted(aims.keys() & {"logits", "frames"}):
+        own, aim = (
+            (outputs[name].float() / _TEMPERATURE).log_softmax(-1) for outputs in (found, aims)
+        )
+        each = F.kl_div(own, aim, reduction="none", log_target=True).sum(-1)
+        if name == "logits" and network.decoding == "eos":  # steps past the end mean nothing
+            steps = min(each.shape[1], counted.shape[1]) * (images.shape[3] <= WORD_WIDTH)
+            each = each[:, :steps] * counted[:, :steps]
+        total = total + each.sum()
+    return _TEMPERATURE**2 * total / counted.sum()
 
 
 def mask_loss(logits: Tensor, attention: Tensor, hidden: Tensor) -> Tensor:

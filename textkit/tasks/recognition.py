@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -24,7 +25,7 @@ from textkit.recognition import metrics
 from textkit.recognition.batches import CropBatches, Group, Sample, generator, spelled
 from textkit.recognition.calibration import UNCALIBRATED, fitted
 from textkit.recognition.jitter import jittered
-from textkit.recognition.loss import CASED, Caseless, LossWeights, losses
+from textkit.recognition.loss import CASED, Caseless, LossWeights, distillation_loss, losses
 from textkit.recognition.network import RecognitionNetwork
 from textkit.recognition.new_classes import start_new_classes
 from textkit.recognition.prepare import Sizing
@@ -77,6 +78,11 @@ class RecognitionOptions:
     """The figure that chooses the best model."""
     frozen_norm: bool = False
     """Keep the BatchNorm statistics of `model.init`. Those of a batch depend on its width."""
+    distillation: float = 0.0
+    """Above 0, generated text holds the model to what `model.init` reads, with this weight.
+
+    Its labels are learnt instead if `data` names a script, a language, words or a pattern.
+    """
     pooled: int = 1
     """Above 1, so many batches are made at once and sorted, so that each has one width."""
     far: float = 0.0
@@ -89,6 +95,7 @@ class RecognitionOptions:
 
     def __post_init__(self) -> None:
         at_least(1, "task", self, "pooled")
+        at_least(0, "task", self, "distillation")
         shares("task", self, "far", "jitter")
         if self.upscaler and not self.far:
             raise OptionError("task.upscaler sharpens only the words of task.far, which is 0")
@@ -98,6 +105,7 @@ class RecognitionOptions:
 class RecognitionTask(Task):
     spec_type, model_type, options_type = RecognitionSpec, RecognitionModel, RecognitionOptions
     network: RecognitionNetwork
+    teacher: RecognitionNetwork | None
     batches: CropBatches
 
     def __init__(
@@ -105,6 +113,8 @@ class RecognitionTask(Task):
     ) -> None:
         self.monitor, self._weights, self._jitter = options.monitor, options.weights, options.jitter
         self._frozen_norm = options.frozen_norm and bool(model.init)
+        teaches_texts = any((data.script, data.language, data.words, data.pattern))
+        self._distillation = options.distillation * bool(model.init and not teaches_texts)
         self._calibrates = model.decoding.calibration is None
         self._sharpened = model.decoding.sharpened
         self._outcomes: list[tuple[float, int, bool]] = []  # of the last validation
@@ -176,6 +186,8 @@ class RecognitionTask(Task):
         if model.init:
             fonts = maker.script.fonts if maker and maker.script else None
             start_new_classes(self.network, self.charset, len(saved.charset), fonts)
+        if self._distillation and maker and self.real.pools:
+            self.teacher = deepcopy(self.network).requires_grad_(False)
         if count := data.synthetic_val or (0 if self.real.val else 300):
             make = generator(makers("val"), sizing)
             self.made = [Sample(*make(Random(f"val {index}"))) for index in range(count)]
@@ -202,22 +214,31 @@ class RecognitionTask(Task):
         for layer in self.network.modules() if self._frozen_norm else ():
             if isinstance(layer, nn.BatchNorm2d):
                 layer.eval()
-        tensor, sums, counts = self.network.tensor, dict[str, Any](), Counter[str]()
-        for images, targets, caseless in batch:
-            case = (
-                Caseless(tensor(caseless), tensor(self.charset.capitals))
-                if caseless.size
-                else CASED
+        sums, counts = dict[str, Any](), Counter[str]()
+        if self.teacher:
+            masks = (
+                (group, mask) for group in batch for mask in (group.generated, ~group.generated)
             )
-            pixels = jittered(tensor(images), self._jitter) if self._jitter else tensor(images)
-            parts = losses(self.network, pixels, tensor(targets), self._weights, case)
+            batch = [group.among(mask) for group, mask in masks if mask.any()]
+        for group in batch:
             # Each part is a mean over characters. A long line counts for more than a word, but
             # not by its length, or print would drown the signs.
-            weight = (len(targets) * (int((targets > 0).sum()) + len(targets))) ** 0.5
-            for name, part in parts.items():
+            size = len(group.targets)
+            weight = (size * (int((group.targets > 0).sum()) + size)) ** 0.5
+            for name, part in self._losses_of(group).items():
                 sums[name] = sums.get(name, 0) + weight * part
                 counts[name] += weight
         return {name: total / counts[name] for name, total in sums.items()}
+
+    def _losses_of(self, group: Group) -> dict[str, Tensor]:
+        images, targets, caseless = map(self.network.tensor, group[:3])
+        images = jittered(images, self._jitter) if self._jitter else images
+        if self.teacher and group.generated.all():
+            loss = distillation_loss(self.network, self.teacher, images, targets)
+            return {"distillation": self._distillation * loss}
+        capitals = self.network.tensor(self.charset.capitals)
+        case = Caseless(caseless, capitals) if len(caseless) else CASED
+        return losses(self.network, images, targets, self._weights, case)
 
     def validate(self, shard: slice) -> dict[str, float]:
         samples, truths = self._validation(shard)
@@ -247,8 +268,8 @@ class RecognitionTask(Task):
     def pictures(self, batch: Batch) -> list[tuple[Array, str]]:
         return [
             (image, self.charset.decode(target[target > 0]))
-            for images, targets, _ in batch
-            for image, target in zip(images, targets, strict=True)
+            for group in batch
+            for image, target in zip(group.images, group.targets, strict=True)
         ]
 
     def save(self, folder: Path) -> None:

@@ -54,6 +54,7 @@ class Task(ABC):
 
     monitor: str  # the figure that chooses the best model; higher is better
     network: nn.Module
+    teacher: nn.Module | None = None  # frozen, and kept in checkpoints
     # Makes a batch of numpy arrays from the generator alone. Loader workers get a copy.
     batches: Callable[[Random], Any]
 
