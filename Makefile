@@ -2,6 +2,9 @@ PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 export ORT_DISABLE_TELEMETRY := 1
+# Few of PyTorch's modules are ever imported, so Python compiles those as it meets them.
+INSTALL := $(BIN)/pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint docs
 
@@ -22,11 +25,11 @@ docs: $(VENV)/.full
 
 $(VENV)/.light: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) --editable .
 	touch $@
 
 # The package states ranges; these are the versions that it is developed and measured with.
 $(VENV)/.full: $(VENV)/.light
-	$(BIN)/pip install --quiet torch==2.14.1 torchvision==0.29.1
-	$(BIN)/pip install --quiet --editable '.[train,dev,docs,heic]'
+	$(INSTALL) torch==2.14.1 torchvision==0.29.1
+	$(INSTALL) --editable '.[train,dev,docs,heic]'
 	touch $@

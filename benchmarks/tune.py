@@ -44,7 +44,7 @@ class Remembering:
         key = inputs["images"].shape, zlib.crc32(inputs["images"])
         if key not in self.seen:
             self.seen[key] = self.runner(**inputs)
-        return {name: value.copy() for name, value in self.seen[key].items()}
+        return self.seen[key]
 
 
 def search(

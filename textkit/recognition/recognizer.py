@@ -37,6 +37,7 @@ _LOW_PROB = 0.03, 0.75  # below these chances a crop is hardly text, and above t
 _FOREIGN = 0.04  # from this probability of another script, the fallback reads a crop
 _FOREIGN_ODDS = 0.4  # training draws other scripts more often than pictures have them
 _LEAST_LETTER, _MARGIN = 0.6, 0.1  # its letters' mean probability; and how far it may trail
+_LOGITS = "logits", "frames"
 _LOADING = threading.Lock()
 
 
@@ -56,6 +57,8 @@ class Recognizer(Stage[RecognitionSpec]):
         self._languages = [code for code in spec.decoding.languages if code not in own]
         self.speller = Speller(self.decoder.charset, self._languages)
         self._bigrams = Bigrams(self.decoder.charset, own[0], spec.script.letters) if own else None
+        is_foreign = np.array([False, *(char == FOREIGN for char in spec.charset)])
+        self._bias = is_foreign * np.float32(math.log(_FOREIGN_ODDS))
         self._by_ctc = spec.decoding.end == "ctc"
         self._max_length = spec.decoding.max_length
         self._fallback: list[Recognizer] = []  # once it is loaded; copies share it
@@ -246,9 +249,7 @@ class Recognizer(Stage[RecognitionSpec]):
         sized = (self.sizing.stack([c], width)[0] for c, width in zip(crops, widths, strict=True))
 
         def decoded(index: int, outputs: dict[str, Array]) -> Prediction:
-            if foreign := self.decoder.charset.classes.get(FOREIGN):
-                for name in outputs.keys() & {"logits", "frames"}:
-                    outputs[name][:, foreign] += math.log(_FOREIGN_ODDS)
+            outputs = outputs | {n: outputs[n] + self._bias for n in _LOGITS if n in outputs}
             options = decode.predictions(outputs, self._by_ctc, self._is_line(widths[index]))
             options = list(map(self._bigrams, options)) if self._bigrams else options
             first, *other = (self.speller(option, contexts[index]) for option in options)
