@@ -23,6 +23,7 @@ from textkit.recognition.homoglyphs import in_alphabets
 from textkit.recognition.prepare import WORD_WIDTH, aspect
 from textkit.recognition.spec import RecognitionSpec
 from textkit.recognition.spelling import Speller
+from textkit.recognition.views import VIEWS
 from textkit.results import Reading
 from textkit.runtime.folder import locate
 from textkit.runtime.runners import Runner, run_by_shape
@@ -173,7 +174,7 @@ class Recognizer(Stage[RecognitionSpec]):
 
         A tall one is turned on its side if it reads better so.
         """
-        found = self._with_negatives(crops, self.predict(crops))
+        found = self._with_views(crops, self.predict(crops))
         tall = {
             index: confidence
             for index, crop in enumerate(crops)
@@ -219,21 +220,23 @@ class Recognizer(Stage[RecognitionSpec]):
     def _is_full(self, prediction: Prediction) -> bool:
         return not self.reads_lines and len(prediction.positions) > _FULL * self._max_length
 
-    def _with_negatives(self, crops: Sequence[Array], found: list[Prediction]) -> list[Prediction]:
-        """A doubtful word is seen again, wider and in negative, and the surer reading stands."""
-        least, most = _LOW_PROB
-        probs = {
-            index: prob
+    def _with_views(self, crops: Sequence[Array], found: list[Prediction]) -> list[Prediction]:
+        """A word is seen in one view after another while it is in doubt. The surest stands."""
+        (least, most), probability = _LOW_PROB, self.decoder.probability
+        doubtful = [
+            index
             for index, item in enumerate(found)
             if aspect(crops[index]) <= _WORD_WINDOWS[0]
             and not (self.reads_lines and " " in self.decoder.text(item))
             and item.positions.size
-            and least < (prob := self.decoder.probability(item)) < most
-        }
-        again = self._infer([255 - crops[index] for index in probs], [""] * len(probs), 1.3)
-        for (index, prob), item in zip(probs.items(), again, strict=True):
-            if self.decoder.probability(item) > prob and item.positions.size:
-                found[index] = self._spelt(item)
+        ]
+        for view in VIEWS:
+            doubtful = [index for index in doubtful if least < probability(found[index]) < most]
+            seen = [view.of(crops[index]) for index in doubtful]
+            again = self._infer(seen, [""] * len(seen), view.stretch)
+            for index, item in zip(doubtful, again, strict=True):
+                if item.positions.size and probability(item) > probability(found[index]):
+                    found[index] = self._spelt(item)
         return found
 
     def _spelt(self, item: Prediction) -> Prediction:
