@@ -21,6 +21,8 @@ from textkit.scripts import RIGHT_TO_LEFT, is_square
 
 MIN_CONFIDENCE = 0.3
 _LONG, _CLEAR = 15, 0.85  # a line of more characters, with this mean confidence, is surely text
+# In a picture that is read so well on the whole, a word with this score needs less confidence.
+_CLEAR_PAGE, _SURELY_FOUND, _ON_A_PAGE = 0.96, 0.95, 0.18
 _RUN, _WIDE_GAP = 10, 0.7  # characters on each side, and heights
 _SPACED = 3  # in heights, from middle to middle
 _BESIDE_FOREIGN = 0.8  # a doubtful word in a line of another script is most likely of it too
@@ -32,10 +34,11 @@ def assemble(
 ) -> tuple[tuple[Block, ...], tuple[Unread, ...]]:
     is_boxed = request.whole or request.boxes is not None
     pieces, unread, lines = [], [], list(map(direction.in_logical_order, lines))
+    is_page = not is_boxed and _is_clear(lines, _CLEAR_PAGE)
     for line, text in zip(
         lines, recognizer.in_alphabets([line.text for line in lines]), strict=True
     ):
-        words, start, least = [], 0, _least_confidence(line, request)
+        words, start, least = [], 0, _least_confidence(line, request, is_page)
         for candidate in line.words:
             stop = start + len(candidate.prediction.text or "")
             candidate, start = _spelt(candidate, text[start:stop]), stop + 1
@@ -106,15 +109,21 @@ def _pieces(ribbon: Array, text: str, words: list[Word]) -> list[tuple[Array, st
     return [(ribbon, text, words)]
 
 
-def _least_confidence(line: ReadLine, request: Request) -> float:
-    """By default a clear line keeps its doubtful words, as a hole in it would mislead more."""
+def _least_confidence(line: ReadLine, request: Request, is_page: bool) -> float:
+    """By default clear text keeps its doubtful words, as a hole in it would mislead more."""
     if request.min_confidence is not None:
         return request.min_confidence
     if any(word.is_foreign for word in line.words):
         return _BESIDE_FOREIGN
-    probs = [char.confidence for word in line.words for char in word.reading.chars]
-    length = len(probs) * (3 if is_square(line.text) else 1)
-    return 1e-9 if length > _LONG and fmean(probs) > _CLEAR else MIN_CONFIDENCE
+    if _is_clear([line], _CLEAR):
+        return 1e-9
+    return _ON_A_PAGE if is_page and line.line.score > _SURELY_FOUND else MIN_CONFIDENCE
+
+
+def _is_clear(lines: Sequence[ReadLine], least: float) -> bool:
+    probs = [c.confidence for line in lines for word in line.words for c in word.reading.chars]
+    length = len(probs) * (3 if is_square("".join(line.text for line in lines)) else 1)
+    return length > _LONG and fmean(probs) > least
 
 
 def _spelt(candidate: Candidate, text: str) -> Candidate:
