@@ -58,13 +58,16 @@ def test_a_gpus_refusal_of_memory_is_an_error_about_that_picture(reader):
 
 def test_telemetry_is_switched_off_in_a_host_that_imported_the_runtime_first(photo):
     script = """
-import sys, onnxruntime, textkit
+import sys, numpy, onnxruntime, textkit
 onnxruntime.disable_telemetry_events = lambda: print("off")
 session = onnxruntime.InferenceSession
 onnxruntime.InferenceSession = lambda *a, **k: print("opened") or session(*a, **k)
-textkit.Detector.load()
+detector = textkit.Detector.load()
+print("loaded")
+detector(numpy.zeros((40, 40, 3), numpy.uint8))
+detector(numpy.zeros((40, 40, 3), numpy.uint8))
 """
-    assert python(script).split() == ["off", "opened"]
+    assert python(script).split() == ["loaded", "off", "opened"]
 
 
 def test_a_full_disk_is_blamed_on_the_file_that_was_being_written(tmp_path):

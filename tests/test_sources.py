@@ -62,7 +62,7 @@ def test_a_malformed_exif_block_is_passed_over(reader, kind):
 
 def test_refused_memory_costs_one_page(monkeypatch):
     reader = textkit.Reader(threads=1)
-    session, refusals = reader.detector.runner._session, iter([False, True, False])
+    session, refusals = reader.detector.runner.opened()._session, iter([False, True, False])
     run = session.run
 
     def refusing(names, inputs):

@@ -143,6 +143,19 @@ def test_fine_tuning_never_ends_worse_than_it_began(cli, words):
     assert all(torch.equal(best[name], shipped[name]) for name in shipped)
 
 
+def test_generated_text_holds_a_fine_tuned_recogniser_to_its_start(words):
+    options = "experiment=finetune_recognition", f"data.train={words}", "data.batch_size=8"
+    task = create_task(compose(options))
+    batch = task.batches(Random(0))
+    parts = task.losses(batch)
+    assert parts["ctc"] > 0 and parts["distillation"] < 1e-3
+    with torch.no_grad():
+        task.network.counter.classifier.bias[0] += 3  # towards blanks
+    assert task.losses(batch)["distillation"] > 0.1
+    taught = create_task(compose([*options, r"data.pattern='\d{4}'"]))
+    assert "distillation" not in taught.losses(taught.batches(Random(0)))
+
+
 def test_words_are_held_out_by_photo_and_sets_are_mixed_by_weight(tmp_path, words):
     sets = f"[{{path: '{photo_set(tmp_path, 10)}', weight: 9}}, {{path: '{words}', weight: 1}}]"
     mix, rng = create_task(compose([*TINY, f"data.train={sets}"])).real, Random(0)

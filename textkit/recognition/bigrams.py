@@ -11,6 +11,7 @@ import regex
 from textkit.charset import Charset
 from textkit.images import Array
 from textkit.recognition.decode import Prediction
+from textkit.recognition.wordlists import buckets_of
 
 _RIVALS = 6
 _HIGH_PROB = 0.999
@@ -75,14 +76,11 @@ def _table(characters: str, language: str, letters: str) -> tuple[Array, Array, 
     """By class, whether it is a letter and its frequency; then sorted pairs of classes, each with
     the share of its first letter's uses that it has.
     """
-    from wordfreq import get_frequency_list
-
     classes, size = Charset(characters).classes, len(characters) + 1
     class_of = np.zeros(sys.maxunicode + 1, np.int32)
     for char in regex.findall(letters, characters):
         class_of[ord(char)] = classes[char]
-    # The nth bucket has the words whose frequency is n centibels under 1.
-    buckets = [" ".join(words) + " " for words in get_frequency_list(language)]
+    buckets = [" ".join(words) + " " for words in buckets_of(language, "large")]
     spelt = class_of[np.frombuffer("".join(buckets).encode("utf-32-le"), np.uint32)].astype(int)
     weights = np.repeat(10 ** (-np.arange(len(buckets)) / 100), list(map(len, buckets))) * (
         spelt > 0

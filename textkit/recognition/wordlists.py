@@ -1,8 +1,12 @@
 """wordfreq's word lists, in the forms that decoding searches. Each loads when first needed."""
 
+import gzip
 import sys
 from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from textkit.alphabets import HOMOGLYPHS
@@ -15,25 +19,33 @@ _FACTOR = 55  # for a word that occurs once in a million; it goes with the root 
 _RAREST = 720  # in centibels below 1: the lists have a bucket of words for each
 
 
+@cache
+def _files() -> dict[str, Path]:
+    """Found without importing wordfreq, which takes longer than reading a photo."""
+    package = find_spec("wordfreq")
+    assert package and package.origin
+    files = Path(package.origin).with_name("data").glob("*.msgpack.gz")
+    return {file.name.partition(".")[0]: file for file in files}
+
+
 def has_list(language: str) -> bool:
-    import wordfreq
-
-    return language in wordfreq.available_languages("small")
+    return f"small_{language}" in _files()
 
 
-def _buckets(language: str, size: str) -> list[list[str]]:
-    import wordfreq
-
-    lists = wordfreq.available_languages(size)
-    if language not in lists:
-        raise OptionError(f"no words for {language!r}; there are: {', '.join(sorted(lists))}")
-    return list(wordfreq.read_cBpack(lists[language])[:_RAREST])
+def buckets_of(language: str, size: str) -> list[list[str]]:
+    """The nth bucket has the words whose frequency is n centibels under 1."""
+    if not has_list(language):
+        known = sorted(name[6:] for name in _files() if name.startswith("small_"))
+        raise OptionError(f"no words for {language!r}; there are: {', '.join(known)}")
+    file = _files().get(f"{size}_{language}") or _files()[f"small_{language}"]
+    _header, *buckets = msgspec.msgpack.decode(gzip.decompress(file.read_bytes()))
+    return list(buckets)
 
 
 @cache
 def _spellings(language: str, size: str, letters: str) -> dict[int, tuple[Array, Array]]:
     """By length: (length, words) indexes in `letters`, and how often in a million each occurs."""
-    buckets = _buckets(language, size)
+    buckets = buckets_of(language, size)[:_RAREST]
     words = [word for bucket in buckets for word in bucket]
     rates = np.repeat(10 ** (6 - np.arange(len(buckets)) / 100), list(map(len, buckets)))
     lengths = np.fromiter(map(len, words), int, len(words))
@@ -57,7 +69,7 @@ def known_words(
     """
     words, rates = [], []
     for language in usual + rare:
-        size = "best" if language == "en" else "small"
+        size = "large" if language == "en" else "small"
         spelt, rate = _spellings(language, size, letters)[length]
         words.append(spelt)
         rates.append(rate if language in usual else rate / 100)
@@ -70,7 +82,7 @@ def homoglyph_words(language: str) -> dict[str, float]:
     shared = set(HOMOGLYPHS)
     accents = str.maketrans("ΆΈΉΊΌΎ", "ΑΕΗΙΟΥ")
     found: dict[str, float] = {}
-    for centibels, bucket in enumerate(_buckets(language, "small")):
+    for centibels, bucket in enumerate(buckets_of(language, "small")):
         for word in filter(shared.issuperset, " ".join(bucket).upper().translate(accents).split()):
             found.setdefault(word, 10 ** (-centibels / 100))
     return found

@@ -3,10 +3,14 @@
 import ctypes
 import os
 import re
+import threading
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 from weakref import WeakSet
 
 from textkit.images import Array
+from textkit.runtime.runners import Runner
 
 
 class OnnxRunner:
@@ -24,6 +28,20 @@ class OnnxRunner:
             if re.search("allocate memory|bad.alloc", str(error)):
                 raise MemoryError from error
             raise
+
+
+class LazyRunner:
+    """Opens its session at the first call, which many a model of a `Reader` never gets."""
+
+    batch_pixels = OnnxRunner.batch_pixels
+
+    def __init__(self, load: Callable[[], Runner]) -> None:
+        self.opened = cache(load)
+
+    def __call__(self, **inputs: Array) -> dict[str, Array]:
+        with _opening:
+            runner = self.opened()
+        return runner(**inputs)
 
 
 def import_onnxruntime() -> Any:
@@ -57,5 +75,8 @@ def _keep_inherited_sessions() -> None:
 
 
 _threaded: WeakSet[Any] = WeakSet()
+_opening = threading.Lock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_keep_inherited_sessions)
+    release = _opening.release  # or a child could inherit it locked
+    os.register_at_fork(before=_opening.acquire, after_in_parent=release, after_in_child=release)

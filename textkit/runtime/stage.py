@@ -2,6 +2,7 @@
 
 import json
 import logging
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -9,7 +10,7 @@ from typing import Any, ClassVar, Self
 from textkit.errors import ModelError, OptionError
 from textkit.extras import training_extra
 from textkit.runtime.folder import CONFIG, GRAPH, SHIPPED, ModelName, locate, weights_hash
-from textkit.runtime.onnx_runner import OnnxRunner
+from textkit.runtime.onnx_runner import LazyRunner, OnnxRunner
 from textkit.runtime.runners import Runner, default_threads
 from textkit.runtime.spec import ModelSpec
 
@@ -41,7 +42,9 @@ class Stage[Spec: ModelSpec]:
         folder = locate(name or cls.shipped)
         spec = cls.spec_type.read(folder)
         if device == "cpu":
-            stage = cls(spec, _graph_runner(folder, spec, threads or default_threads()))
+            load = partial(_graph_runner, folder, spec, threads or default_threads())
+            # A caller's own folder may be damaged or replaced, so it is opened at once.
+            stage = cls(spec, LazyRunner(load) if folder.parent == SHIPPED else load())
         else:
             stage = cls(spec, _device_runner(folder, spec, device))
         stage.folder, stage._placement = folder, (device, threads)

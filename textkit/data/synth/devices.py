@@ -121,7 +121,7 @@ def _on_a_tube(ink: Ink, rng: Random) -> Ink:
     top, bottom = ink.outline[0, 1], ink.outline[2, 1]
     span, lean = rng.uniform(0.9, 1.7), rng.choice((-1, 1)) * rng.uniform(0.3, 0.75)
     first, last = np.sin(np.clip([lean - span / 2, lean + span / 2], -1.57, 1.57))
-    y, x = np.indices(ink.mask.shape, np.float32)
+    x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in ink.mask.shape[::-1]))
     sines = first + (y - top) / (bottom - top) * (last - first)
     rows = top + ((np.arcsin(sines.clip(-1, 1)) - lean) / span + 0.5) * (bottom - top)
     mask = cv2.remap(ink.mask, x, rows.astype(np.float32), cv2.INTER_LINEAR)
