@@ -11,13 +11,15 @@ from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
 
-_HIGH_CONFIDENCE = 0.85
+# A longer line shows a word's case and spaces, which the word alone does not.
+_HIGH_CONFIDENCE, _HIGH_IN_LONG_LINE, _LONG = 0.85, 0.75, 24
 _MARGIN, _RESPLIT = 0.0, 0.35  # by how much the second reading must be surer; and to move spaces
 
 
 def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]) -> list[ReadLine]:
     """Alone, a word gets VSNet's two branches, and an outline that follows its own curve."""
     groups = [_groups(line.words) for line in lines]
+    enough = [_HIGH_IN_LONG_LINE if len(line.text) > _LONG else _HIGH_CONFIDENCE for line in lines]
     low_confidence = [
         (number, index, _regions(group, line.line))
         for number, line in enumerate(lines)
@@ -25,7 +27,7 @@ def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]
         if not line.line.is_word
         and line.recognizer is recognizer
         and recognizer.spec.script.separator  # or the detector's words are arbitrary pieces
-        and any(w.reading.confidence < _HIGH_CONFIDENCE for w in group)
+        and any(w.reading.confidence < enough[number] for w in group)
         and not any(word.is_foreign for word in group)
     ]
     wanted = [(region, lines[number].text) for number, _, own in low_confidence for region in own]
