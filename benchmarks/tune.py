@@ -88,7 +88,7 @@ def detector(given: argparse.Namespace, sets: Sets) -> None:
         return list(map(hmean, sets))
 
     choices = {
-        "score": (0.88, 0.9, 0.92, 0.93, 0.94),
+        "score": (0.9, 0.92, 0.945, 0.96, 0.97),
         "inside": (0.45, 0.55),
         "min_cells": (2, 5, 8),
     }
