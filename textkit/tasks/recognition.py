@@ -236,8 +236,9 @@ class RecognitionTask(Task):
         if self.teacher and group.generated.all():
             loss = distillation_loss(self.network, self.teacher, images, targets)
             return {"distillation": self._distillation * loss}
-        capitals = self.network.tensor(self.charset.capitals)
-        case = Caseless(caseless, capitals) if len(caseless) else CASED
+        case = CASED
+        if len(caseless):
+            case = Caseless(caseless, self.network.tensor(self.charset.capitals))
         return losses(self.network, images, targets, self._weights, case)
 
     def validate(self, shard: slice) -> dict[str, float]:
