@@ -53,6 +53,15 @@ def test_columns_are_never_joined_across_a_gutter(gutter, title):
     assert lines(pieces) == ["Sailings"] * len(title) + LEFT + RIGHT
 
 
+@pytest.mark.parametrize("first", [0, 1, 2])
+def test_wide_spaces_one_under_the_other_in_a_paragraph_are_no_gutter(first):
+    pieces, whole = [], [f"{a} {b}" for a, b in zip(LEFT, RIGHT, strict=True)]
+    for row, text in enumerate(whole):
+        halves = [piece(LEFT[row], 0, 26 * row, 200), piece(RIGHT[row], 222, 26 * row, 200)]
+        pieces += halves if row - first in (0, 1) else [piece(text, 0, 26 * row, 422)]
+    assert lines(pieces) == whole
+
+
 def test_a_column_is_read_to_its_end_though_its_neighbours_paragraphs_end_with_its_own():
     pieces = [
         p for x, text in ((0, LEFT), (260, RIGHT)) for y in (0, 170) for p in column(text, x, y)

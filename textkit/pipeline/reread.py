@@ -14,6 +14,7 @@ from textkit.results import Region
 # A longer line shows a word's case and spaces, which the word alone does not.
 _HIGH_CONFIDENCE, _HIGH_IN_LONG_LINE, _LONG = 0.85, 0.75, 24
 _MARGIN, _RESPLIT = 0.0, 0.35  # by how much the second reading must be surer; and to move spaces
+_LEAST_SPLIT = 0.3
 
 
 def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]) -> list[ReadLine]:
@@ -36,14 +37,20 @@ def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]
     for number, index, regions in low_confidence:
         second = [word for _ in regions for word in next(again).words]
         first = groups[number][index]
-        if second and is_more_confident(
-            second, first, _MARGIN if len(second) == len(first) else _RESPLIT
-        ):
+        if second and _replaces(second, first, len(lines[number].text) > _LONG):
             groups[number][index] = second
     return [
         replace(line, words=[word for group in own for word in group])
         for line, own in zip(lines, groups, strict=True)
     ]
+
+
+def _replaces(second: list[Candidate], first: list[Candidate], in_long_line: bool) -> bool:
+    if len(second) == len(first):
+        return is_more_confident(second, first, _MARGIN)
+    # A clear line keeps even its least sure words, such as a quotation mark that alone reads 66.
+    is_sure = not in_long_line or all(word.reading.confidence >= _LEAST_SPLIT for word in second)
+    return is_sure and is_more_confident(second, first, _RESPLIT)
 
 
 def _groups(words: list[Candidate]) -> list[list[Candidate]]:

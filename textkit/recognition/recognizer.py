@@ -34,7 +34,8 @@ _TALL = 0.6  # a crop with a smaller aspect may hold a word on its side
 _WORD_WINDOWS, _LINE_WINDOWS = (9, 6, 2.4), (36, 30, 4)
 _WORD_STRETCH = 1.3  # a word's window is stretched, or a narrow double letter would be read as one
 _FULL = 0.8  # as is one whose reading takes this share of the network's steps
-_LOW_PROB = 0.03, 0.75  # below these chances a crop is hardly text, and above them hardly wrong
+_LOW_PROB = 0.03, 0.75  # below these chances a word is hardly text, and above them hardly wrong
+_WORD_LENGTH = 5  # characters; a longer reading counts as several words
 _FOREIGN = 0.04  # from this probability of another script, the fallback reads a crop
 _FOREIGN_ODDS = 0.4  # training draws other scripts more often than pictures have them
 _LEAST_LETTER, _MARGIN = 0.6, 0.1  # its letters' mean probability; and how far it may trail
@@ -51,6 +52,7 @@ class Recognizer(Stage[RecognitionSpec]):
         super().__init__(spec, runner)
         self.sizing = spec.preprocessing
         self.reads_lines = bool(self.sizing.stretch)
+        self._windows = _LINE_WINDOWS if self.reads_lines else _WORD_WINDOWS
         self.decoder = Decoder(Charset(spec.charset), spec.decoding.calibration)
         self.hints: tuple[str, ...] = ()
         unspaced = () if spec.script.separator else spec.decoding.languages
@@ -198,7 +200,7 @@ class Recognizer(Stage[RecognitionSpec]):
         `contexts` are the lines that they were cut from, which tell of their language. `downwards`
         are the indexes of those that ran down the picture, and so may be columns on their side.
         """
-        longest, window, overlap = _LINE_WINDOWS if self.reads_lines else _WORD_WINDOWS
+        longest, window, overlap = self._windows
         contexts = contexts or [""] * len(crops)
         short = [index for index, crop in enumerate(crops) if aspect(crop) <= longest]
         seen = self._infer([crops[index] for index in short], [contexts[index] for index in short])
@@ -221,17 +223,16 @@ class Recognizer(Stage[RecognitionSpec]):
         return not self.reads_lines and len(prediction.positions) > _FULL * self._max_length
 
     def _with_views(self, crops: Sequence[Array], found: list[Prediction]) -> list[Prediction]:
-        """A word is seen in one view after another while it is in doubt. The surest stands."""
+        """A crop is seen in one view after another while it is in doubt. The surest stands."""
         (least, most), probability = _LOW_PROB, self.decoder.probability
-        doubtful = [
-            index
-            for index, item in enumerate(found)
-            if aspect(crops[index]) <= _WORD_WINDOWS[0]
-            and not (self.reads_lines and " " in self.decoder.text(item))
-            and item.positions.size
-        ]
+
+        def is_doubtful(item: Prediction) -> bool:
+            words = max(len(item.positions) / _WORD_LENGTH, 1)
+            return bool(item.positions.size) and least**words < probability(item) < most
+
+        doubtful = [i for i, crop in enumerate(crops) if aspect(crop) <= self._windows[0]]
         for view in VIEWS:
-            doubtful = [index for index in doubtful if least < probability(found[index]) < most]
+            doubtful = [index for index in doubtful if is_doubtful(found[index])]
             seen = [view.of(crops[index]) for index in doubtful]
             again = self._infer(seen, [""] * len(seen), view.stretch)
             for index, item in zip(doubtful, again, strict=True):

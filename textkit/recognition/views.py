@@ -1,4 +1,4 @@
-"""Other views of a word's crop, for a second look where the first reading is in doubt."""
+"""Other views of a crop, for a second look where the first reading is in doubt."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,6 +6,8 @@ from typing import NamedTuple
 import cv2
 
 from textkit.images import Array
+
+_SMALL = 32  # pixels
 
 
 class View(NamedTuple):
@@ -18,7 +20,10 @@ def _negative(crop: Array) -> Array:
 
 
 def _tighter(crop: Array) -> Array:
-    margin = len(crop) // 12
+    """Which shows dense letters larger, and cuts off an underline."""
+    if len(crop) < _SMALL:  # a whole pixel would be too coarse a step
+        crop = cv2.resize(crop, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+    margin = round(0.09 * len(crop))
     return crop[margin : len(crop) - margin]
 
 
@@ -28,4 +33,4 @@ def _looser(crop: Array) -> Array:
 
 
 # None moves a character along the crop, so their positions hold for the crop itself.
-VIEWS = View(_negative, 1.3), View(_tighter, 1.15), View(_looser, 1.15)
+VIEWS = View(_tighter, 1), View(_negative, 1.3), View(_looser, 1.15)

@@ -47,13 +47,17 @@ def _decorated(row: Row, typography: Typography, rng: Random) -> Row:
             words = [(word, typography.font) for word in (*row.words[:at], dots, *row.words[at:])]
             row = replace(set_row(words, typography), words=row.words)
     elif kind < 0.18:
-        first, last = sorted(rng.choices(range(len(row.boxes)), k=2))
-        left, right = round(row.boxes[first, 0]), round(row.boxes[last, 2])
-        left, right = (0, row.mask.shape[1]) if rng.random() < 0.4 else (left, right)
-        depth = rng.uniform(-0.36, -0.25) if kind < 0.12 else rng.uniform(0.06, 0.3)
-        y = round(row.baseline + depth * row.size)
-        row.mask[y : y + thickness, max(left, 0) : right] = rng.randint(170, 255)
+        add_rule(row, (-0.36, -0.25) if kind < 0.12 else (0.06, 0.3), thickness, rng)
     return row
+
+
+def add_rule(row: Row, depths: tuple[float, float], thickness: int, rng: Random) -> None:
+    """A rule along some words, between so many ems below the baseline."""
+    first, last = sorted(rng.choices(range(len(row.boxes)), k=2))
+    left, right = round(row.boxes[first, 0]), round(row.boxes[last, 2])
+    left, right = (0, row.mask.shape[1]) if rng.random() < 0.4 else (left, right)
+    y = round(row.baseline + rng.uniform(*depths) * row.size)
+    row.mask[y : y + thickness, max(left, 0) : right] = rng.randint(170, 255)
 
 
 def _add_neighbours(row: Row, rng: Random) -> None:

@@ -14,7 +14,7 @@ from textkit.data.synth import lettering, paint, plates
 from textkit.data.synth.fonts import EM, Font
 from textkit.data.synth.pages import SLACK
 from textkit.data.synth.patterns import expand
-from textkit.data.synth.printing import cut_out
+from textkit.data.synth.printing import add_rule, cut_out
 from textkit.data.synth.rows import random_row
 from textkit.data.synth.script_texts import ScriptTexts
 from textkit.data.synth.typeset import MARGIN, Ink, bent, reweighted, stamp, typeset
@@ -77,6 +77,8 @@ def _resized_screenshot(script: ScriptTexts, rng: Random) -> tuple[Array, str]:
     wording = partial(script.line, font, is_natural=True)
     typography = replace(typography, hinted=rng.random() < 0.7, wording=wording)
     row = random_row(typography, script.fonts, rng.randint(6, 28), rng)
+    if rng.random() < 0.15:  # a link
+        add_rule(row, (0.1, 0.24), 1, rng)
     if rng.random() < 0.5:  # light letters on a dark screen look bolder
         row = replace(row, mask=cv2.convertScaleAbs(row.mask, alpha=rng.uniform(1, 1.5)))
     image, text = cut_out(row, typography, False, rng)
