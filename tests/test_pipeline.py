@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from fakes import HEIGHT, WIDTH, fake_reader, page
+from fakes import HEIGHT, WIDTH, fake_reader, fake_recognizer, page
 
 from textkit.charset import FOREIGN
 from textkit.pipeline.sharpening import sharpened
@@ -47,6 +47,13 @@ def test_an_upside_down_page_is_turned_by_that_step_alone():
     assert scene.text.split("\n") == PROSE
     assert scene.words[0].polygon[0] == pytest.approx((340, 100), abs=1)
     assert fake_reader(steps=Steps(turned=False))(image).text == ""
+
+
+def test_a_line_without_spaces_is_not_dropped_for_its_length():
+    reader = fake_reader(fake_recognizer(dict(zip("abcd", "东南西北", strict=True))))
+    long, short = (page((200, 60), [(t, (20, 20), p)]) for t, p in (("abcd" * 3, 0.8), ("ab", 0.5)))
+    assert reader(long).text == "东南西北" * 3 and reader(long).words[0].confidence < 0.1
+    assert reader(short).text == ""
 
 
 def test_what_is_not_returned_is_reported_with_its_reason():

@@ -23,6 +23,7 @@ MIN_CONFIDENCE = 0.3
 _LONG, _CLEAR = 15, 0.85  # a line of more characters, with this mean confidence, is surely text
 # In a picture that is read so well on the whole, a word with this score needs less confidence.
 _CLEAR_PAGE, _SURELY_FOUND, _ON_A_PAGE = 0.96, 0.95, 0.18
+_SQUARE_WORD = 4  # characters
 _RUN, _WIDE_GAP = 10, 0.7  # characters on each side, and heights
 _SPACED = 3  # in heights, from middle to middle
 _BESIDE_FOREIGN = 0.8  # a doubtful word in a line of another script is most likely of it too
@@ -117,6 +118,9 @@ def _least_confidence(line: ReadLine, request: Request, is_page: bool) -> float:
         return _BESIDE_FOREIGN
     if _is_clear([line], _CLEAR):
         return 1e-9
+    words = len(line.text) / len(line.words) / _SQUARE_WORD
+    if words > 1 and is_square(line.text):  # what has no spaces is several words in one
+        return float(MIN_CONFIDENCE**words)
     return _ON_A_PAGE if is_page and line.line.score > _SURELY_FOUND else MIN_CONFIDENCE
 
 

@@ -18,6 +18,8 @@ from textkit.recognition.recognizer import Recognizer
 
 LINE_MARGINS = (0.3, 0.07, 0.3, 0.11)  # in heights; the ends may hold a mark that was not found
 WORD_MARGINS = (0.2, 0.06, 0.2, 0.06)
+# Square characters have no ascenders or descenders to leave room for, and need the pixels.
+_SQUARE_MARGINS = (1, 0.3, 1, 0.3)  # as shares of those
 _HIGHEST = 96  # pixels, for a crop
 _STEEP = 0.77  # the sine of a line that runs downwards
 _HALF_LETTER = 0.4  # in heights, at most
@@ -29,6 +31,8 @@ def read_lines(
     recognizer: Recognizer, image: Array, lines: Sequence[TextLine], contexts: Sequence[str] = ()
 ) -> list[ReadLine]:
     margins = [WORD_MARGINS if line.is_word else LINE_MARGINS for line in lines]
+    if recognizer.is_square:
+        margins = [tuple(np.multiply(own, _SQUARE_MARGINS).tolist()) for own in margins]
     crops = [
         geometry.straighten(image, geometry.padded(line.polygon, *margin), _HIGHEST)
         for line, margin in zip(lines, margins, strict=True)

@@ -52,6 +52,7 @@ class Recognizer(Stage[RecognitionSpec]):
         super().__init__(spec, runner)
         self.sizing = spec.preprocessing
         self.reads_lines = bool(self.sizing.stretch)
+        self.is_square = scripts.is_square(spec.charset)
         self._windows = _LINE_WINDOWS if self.reads_lines else _WORD_WINDOWS
         self.decoder = Decoder(Charset(spec.charset), spec.decoding.calibration)
         self.hints: tuple[str, ...] = ()
@@ -60,8 +61,6 @@ class Recognizer(Stage[RecognitionSpec]):
         self._languages = [code for code in spec.decoding.languages if code not in own]
         self.speller = Speller(self.decoder.charset, self._languages)
         self._bigrams = Bigrams(self.decoder.charset, own[0], spec.script.letters) if own else None
-        is_foreign = np.array([False, *(char == FOREIGN for char in spec.charset)])
-        self._bias = is_foreign * np.float32(math.log(_FOREIGN_ODDS))
         self._by_ctc = spec.decoding.end == "ctc"
         self._max_length = spec.decoding.max_length
         self._fallback: list[Recognizer] = []  # once it is loaded; copies share it
@@ -252,8 +251,11 @@ class Recognizer(Stage[RecognitionSpec]):
         widths = [self.sizing.width_for(stretch * aspect(crop)) for crop in crops]
         sized = (self.sizing.stack([c], width)[0] for c, width in zip(crops, widths, strict=True))
 
+        foreign = self.decoder.charset.classes.get(FOREIGN)
+
         def decoded(index: int, outputs: dict[str, Array]) -> Prediction:
-            outputs = outputs | {n: outputs[n] + self._bias for n in _LOGITS if n in outputs}
+            for name in outputs.keys() & _LOGITS if foreign else ():
+                outputs[name][:, foreign] += math.log(_FOREIGN_ODDS)
             options = decode.predictions(outputs, self._by_ctc, self._is_line(widths[index]))
             options = list(map(self._bigrams, options)) if self._bigrams else options
             first, *other = (self.speller(option, contexts[index]) for option in options)
