@@ -30,11 +30,12 @@ def test_the_shipped_models_are_whole_current_and_within_their_budget():
     assert shipped_names() == ["dca_east_small", "pmdc_small", "vsnet_small", "vsnet_small_chinese"]
     assert sum(file.stat().st_size for file in SHIPPED.rglob("*") if file.is_file()) < 48e6
     for folder in map(SHIPPED.joinpath, shipped_names()):
-        session = import_onnxruntime().InferenceSession(folder / "model.onnx")
-        assert session.get_modelmeta().custom_metadata_map == {
-            "weights_sha256": weights_hash(folder),
-            "config": (folder / "config.json").read_text("utf-8"),
-        }
+        for graph in {folder / "model.onnx", *folder.glob("*.onnx")}:
+            session = import_onnxruntime().InferenceSession(graph)
+            assert session.get_modelmeta().custom_metadata_map == {
+                "weights_sha256": weights_hash(folder),
+                "config": (folder / "config.json").read_text("utf-8"),
+            }
         assert weights_hash(folder)[:12] in (folder / "README.md").read_text("utf-8")
 
 

@@ -7,8 +7,6 @@ model:
   architecture: dca_east_small
   arguments:
     proposals: true
-task:
-  far: 0.16
 data:
   synthetic: 0.2
   batch_size: 16

@@ -5,8 +5,6 @@ defaults:
 name: finetune_detection
 model:
   init: dca_east_small
-task:
-  far: 0.16
 data:
   batch_size: 8
 optim:

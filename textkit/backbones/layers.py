@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 Pair = int | tuple[int, int]
+_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def conv_norm(
@@ -19,6 +20,19 @@ def conv_block(
     inputs: int, outputs: int, kernel: int = 3, stride: Pair = 1, dilation: int = 1
 ) -> nn.Sequential:
     return conv_norm(inputs, outputs, kernel, stride, dilation).append(nn.ReLU(inplace=True))
+
+
+class ImageNetScaling(nn.Module):
+    """Colours in 0..1 as pretrained backbones expect them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        mean, spread = torch.tensor(_IMAGENET)[..., None, None]
+        self.mean = nn.Buffer(mean, persistent=False)
+        self.spread = nn.Buffer(spread, persistent=False)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return (images - self.mean) / self.spread
 
 
 class Residual(nn.Module):

@@ -19,12 +19,16 @@ def command(model: str, file: Path) -> None:
     from textkit.registry import family_of, list_models
     from textkit.runtime import weights
     from textkit.runtime.export import to_onnx
-    from textkit.runtime.folder import locate, replace_file, shipped_names
+    from textkit.runtime.folder import GRAPH, locate, replace_file, shipped_names
     from textkit.runtime.spec import ModelSpec, family_in
 
     if model in shipped_names() or Path(model).is_dir() or model not in list_models():
         folder = locate(model)
-        graph = weights.graph_of(folder, task_of(family_in(folder)).spec_type.read(folder))
+        spec = task_of(family_in(folder)).spec_type.read(folder)
+        if file.resolve() == (folder / GRAPH).resolve():
+            weights.save_graphs(folder, spec)  # with those of its parts
+            return
+        graph = weights.graph_of(folder, spec)
     else:
         spec = ModelSpec(family=family_of(model), architecture=model)
         graph = to_onnx(weights.build(spec), spec)

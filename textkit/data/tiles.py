@@ -23,7 +23,6 @@ class TileCutter:
     size: int
     cache_bytes: int
     varied: bool = True
-    far: float = 0.0  # the share of tiles that show small words from three times as far
     _decoded: dict[Photo, Array] = field(default_factory=dict)
 
     def __call__(
@@ -95,8 +94,6 @@ class TileCutter:
         height = max(min(geometry.size(geometry.as_ribbon(polygon))), 1)
         if rng.random() < 0.4 or not 10 < height * scale < 80:
             scale = min(math.exp(rng.uniform(math.log(12), math.log(84))) / height, 2.6)
-        if self.far and rng.random() < self.far:
-            scale = min(scale, rng.uniform(12, 60) / height) / 3
         # Anywhere along it, or the ends of long lines would never be seen.
         middle = np.mean(geometry.edges(geometry.as_ribbon(polygon)), axis=0)
         return geometry.along(middle, np.array([rng.random()]))[0] + self._shift(rng) / scale, scale
@@ -124,20 +121,6 @@ def learnable(word: Annotation) -> Annotation:
     short = min(geometry.size(geometry.as_ribbon(word.polygon)))
     least = _LEARNABLE[0] / (2 if 0 < len(word.text) <= 2 else 1)  # a 1 or an I is thin
     return Annotation(word.polygon, word.text if least <= short <= _LEARNABLE[1] else UNREADABLE)
-
-
-def downscaled(
-    image: Array, words: list[Annotation], rng: Random
-) -> tuple[Array, list[Annotation]]:
-    """A square picture at about a third of its size, somewhere on a ground of its usual colour."""
-    size = round(len(image) * rng.uniform(0.28, 0.42))
-    x, y = (rng.randint(0, len(image) - size) for _ in range(2))
-    tile = np.full_like(image, np.median(image[::8, ::8], (0, 1)))
-    tile[y : y + size, x : x + size] = geometry.resize(image, size, size)
-    view = np.array([[size / len(image), 0, x], [0, size / len(image), y]])
-    # Lines run off a generated page's edges.
-    inside = (Annotation(word.polygon.clip(0, len(image)), UNREADABLE) for word in words)
-    return tile, [word.moved(view) for word in inside if not word.is_flat]
 
 
 def _mirrored(tile: Array, words: list[Annotation]) -> tuple[Array, list[Annotation]]:

@@ -10,12 +10,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from textkit.backbones.layers import conv_block, conv_norm
+from textkit.backbones.layers import ImageNetScaling, conv_block, conv_norm
 from textkit.backbones.pyramid import create_backbone
 from textkit.detection.network import DetectionNetwork
+from textkit.detection.proposal_network import ProposalNetwork
 from textkit.registry import Architecture, register
 
-_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _OFFSET_UNIT = 16  # pixels, so that the last layer's outputs stay near 1
 
 
@@ -31,7 +31,7 @@ class EastConfig:
     corner_attention: bool = True
     attention_width: int = 32
     lines: bool = False  # see `LineHead`
-    proposals: bool = False  # see `ProposalHead`
+    proposals: bool = False  # see `ProposalNetwork`
 
 
 def _enlarged(features: Tensor, factor: int, mode: str) -> Tensor:
@@ -99,24 +99,8 @@ class LineHead(nn.Module):
         return lines
 
 
-class ProposalHead(nn.Module):
-    """Where text may be, even if it is too small to outline. This is not in the paper.
-
-    Run on a small copy of a picture, it says which parts deserve a run at full size.
-    """
-
-    def __init__(self, own: int, coarse: int) -> None:
-        super().__init__()
-        self.fine, self.wide = conv_block(own, 32, stride=2), conv_block(coarse, 32, 1)
-        self.out = nn.Sequential(conv_block(32, 16), nn.Conv2d(16, 1, 1))
-
-    def forward(self, own: Tensor, coarse: Tensor) -> Tensor:
-        """The backbone's map at stride 4, and the merged one at stride 8, to logits at stride 4."""
-        return _enlarged(self.out(self.fine(own) + self.wide(coarse)), 2, "nearest")
-
-
 class East(DetectionNetwork):
-    heads = ("line_classifier", "proposer")
+    heads = ("line_classifier",)
 
     def __init__(self, config: EastConfig) -> None:
         super().__init__()
@@ -140,16 +124,12 @@ class East(DetectionNetwork):
             self.attention = CornerAttention(own, above, context)
         self.ends = nn.Sequential(conv_block(width + context, width, 1), nn.Conv2d(width, 6, 1))
         self.line_classifier = LineHead(*config.widths[1:]) if config.lines else None
-        self.proposer = ProposalHead(depths[0], config.widths[1]) if config.proposals else None
+        self.proposer = ProposalNetwork(config.pretrained) if config.proposals else None
         nn.init.constant_(self.inside.get_parameter("bias"), -2)
-        mean, spread = torch.tensor(_IMAGENET)[..., None, None]
-        self.mean, self.spread = (
-            nn.Buffer(mean, persistent=False),
-            nn.Buffer(spread, persistent=False),
-        )
+        self.scaling = ImageNetScaling()
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
-        maps = self.backbone((images - self.mean) / self.spread)[-4:]
+        maps = self.backbone(self.scaling(images))[-4:]
         merged, *own = [dilate(map_) for dilate, map_ in zip(self.dilated, maps, strict=True)][::-1]
         mode, joined = "bilinear" if self.config.bilinear else "nearest", []
         for merge, level in zip(self.merges, own, strict=True):
@@ -165,8 +145,6 @@ class East(DetectionNetwork):
         }
         if self.line_classifier:
             outputs["lines"] = self.line_classifier(coarser, merged)
-        if self.proposer:
-            outputs["proposals"] = self.proposer(own[-1], coarser)
         return outputs
 
 

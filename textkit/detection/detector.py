@@ -1,33 +1,34 @@
 """Find the words and the lines in a picture of any size."""
 
 from collections.abc import Iterator
-from itertools import pairwise, product
 
 import cv2
 import numpy as np
 
 from textkit import geometry
 from textkit.detection.decode import decode
-from textkit.detection.ends import STRIDE, sigmoid
+from textkit.detection.ends import STRIDE
 from textkit.detection.lines import decode_lines
 from textkit.detection.nms import merge_scales
-from textkit.detection.proposals import windows
+from textkit.detection.proposals import Window, propose, whole
 from textkit.detection.spec import DetectionSpec
+from textkit.detection.tiling import framed, run_in_tiles
 from textkit.images import Array, Source, load_image
 from textkit.results import Region
 from textkit.runtime.runners import Runner
 from textkit.runtime.stage import Stage
 
-_TILE, _CONTEXT = 1152, 96  # a large picture is run in tiles, each with this much round it
+_CONTEXT = 96  # pixels round each tile of a large picture
 _STEP = 3  # from one scale to the next
 _MIN_COARSE_HEIGHT = 26  # a word this high at one scale is too large for the scale before it
 _MIN_SIDE = 36  # under three times this, a level holds no word that is too large for it
 _LONG = 8  # in heights
 _SMALL = 400_000  # pictures with fewer pixels are enlarged, as their text tends to be tiny
-_SEARCHED_WHOLE = 500_000  # pixels: on so few, proposals save little
-
-# A level, the corner of the part of it that was run, the maps, and the margin round that part.
-_Pass = tuple[Array, tuple[int, int], dict[str, Array], Array]
+# A picture, and a level of a larger one, with so few pixels: proposals would save little.
+_WHOLE_PICTURE, _WHOLE_LEVEL = 500_000, 40_000
+# Whatever fills a tight window is apt to pass for text. Where no recogniser will vet the words,
+# windows are wider by so many squares of their grid.
+_UNVETTED = 2
 
 
 class Detector(Stage[DetectionSpec]):
@@ -35,8 +36,8 @@ class Detector(Stage[DetectionSpec]):
 
     spec_type, shipped = DetectionSpec, "dca_east_small"
 
-    def __init__(self, spec: DetectionSpec, runner: Runner) -> None:
-        super().__init__(spec, runner)
+    def __init__(self, spec: DetectionSpec, runner: Runner, *parts: Runner) -> None:
+        super().__init__(spec, runner, *parts)
         self.thresholds = spec.decoding
 
     def __call__(
@@ -50,59 +51,47 @@ class Detector(Stage[DetectionSpec]):
 
     def find(self, pixels: Array, candidates: bool = True) -> tuple[list[Region], list[Region]]:
         """The words of an RGB array, and its lines if the model has a map of them."""
-        size, limits = np.array(pixels.shape[1::-1], np.float32), self.thresholds
-        finest, *coarser = levels(pixels)
-        passes = [(level, (0, 0), *self.maps(level)) for level in coarser]
-        first = [
-            (finest, (columns.start, rows.start), *self.maps(finest[rows, columns], is_whole))
-            for rows, columns, is_whole in self._windows(finest, passes)
-        ]
+        size = np.array(pixels.shape[1::-1], np.float32)
         found: tuple[list[Region], list[Region]] = [], []
-        for level, corner, maps, margin in first + passes:
-            words = decode(maps["logits"], maps["offsets"], limits, candidates)
-            words = words if limits.baseline else list(map(_heightened, words))
-            lines = decode_lines(maps["lines"], limits) if "lines" in maps else []
+        most = _WHOLE_LEVEL if size.prod() > _WHOLE_PICTURE else _WHOLE_PICTURE
+        context = 0 if candidates else _UNVETTED
+        for depth, level in enumerate(levels(pixels)):
             scale = size / np.array(level.shape[1::-1], np.float32)
-            shift = np.array(corner, np.float32) - margin
-            for regions, new in zip(found, (words, lines), strict=True):
-                new = [r for r in new if level is finest or r.thickness >= _MIN_COARSE_HEIGHT]
-                new = [Region(((r.polygon + shift) * scale).clip(0, size), r.score) for r in new]
+            windows = (
+                self.windows(level, depth > 0, context) if level.size > 3 * most else [whole(level)]
+            )
+            seen = [self._search(level, window, candidates) for window in windows]
+            for kind, regions in enumerate(found):
+                new = [
+                    Region((region.polygon * scale).clip(0, size), region.score)
+                    for both in seen
+                    for region in both[kind]
+                    if not depth or region.thickness >= _MIN_COARSE_HEIGHT
+                ]
                 new = [region for region in new if geometry.signed_area(region.polygon) > 4]
-                is_first = level is finest
-                regions[:] = (
-                    regions + new if is_first else merge_scales(regions, new, limits.overlap)
-                )
+                regions[:] = merge_scales(regions, new, self.thresholds.overlap) if depth else new
         return found
 
-    def _windows(self, finest: Array, passes: list[_Pass]) -> list[tuple[slice, slice, bool]]:
-        """The parts of the finest level in which the next one proposes text."""
-        height, width = finest.shape[:2]
-        if not passes or "proposals" not in passes[0][2] or height * width <= _SEARCHED_WHOLE:
-            return [(slice(0, height), slice(0, width), True)]
-        level, _, maps, margin = passes[0]
-        logits = within(maps["proposals"], margin, level)[0]
-        found = windows(sigmoid(logits), self.thresholds.proposal, height, width)
-        return [(rows, columns, False) for rows, columns in found]
+    def windows(self, level: Array, thick_only: bool = False, context: int = 0) -> list[Window]:
+        """The parts of a picture that are worth searching."""
+        if not self.parts or not self.thresholds.proposal:
+            return [whole(level)]
+        return propose(self.parts[0], level, self.thresholds.proposal, thick_only, context)
 
     def maps(self, pixels: Array, is_whole: bool = True) -> tuple[dict[str, Array], Array]:
-        """The network's outputs, and the x, y margin that was put round the picture.
+        """The network's outputs, and the x, y margin that was put round the picture."""
+        canvas, margin = framed(pixels, is_whole)
+        return run_in_tiles(self.runner, canvas, STRIDE, _CONTEXT), margin
 
-        Tiles are joined as maps, so that no word is cut at a seam.
-        """
-        canvas, margin = _framed(pixels, is_whole)
-        if max(canvas.shape) <= _TILE + 2 * _CONTEXT:
-            return {
-                name: value[0] for name, value in self.runner(images=canvas[None]).items()
-            }, margin
-        cells, maps = (len(canvas) // STRIDE, canvas.shape[1] // STRIDE), dict[str, Array]()
-        for (rows, keep_rows), (columns, keep_columns) in product(*map(_spans, canvas.shape[:2])):
-            outputs = self.runner(images=np.ascontiguousarray(canvas[None, rows, columns]))
-            for name, (tile,) in outputs.items():
-                if name not in maps:
-                    maps[name] = np.empty((len(tile), *cells), np.float32)
-                target = maps[name][:, _in_cells(rows), _in_cells(columns)]
-                target[:, keep_rows, keep_columns] = tile[:, keep_rows, keep_columns]
-        return maps, margin
+    def _search(self, level: Array, window: Window, candidates: bool) -> list[list[Region]]:
+        """The words in a window, and its lines."""
+        part, limits = level[window], self.thresholds
+        maps, margin = self.maps(part, part.shape == level.shape)
+        words = decode(maps["logits"], maps["offsets"], limits, candidates)
+        words = words if limits.baseline else list(map(_heightened, words))
+        lines = decode_lines(maps["lines"], limits) if "lines" in maps else []
+        shift = np.array([window[1].start, window[0].start], np.float32) - margin
+        return [[Region(r.polygon + shift, r.score) for r in own] for own in (words, lines)]
 
 
 def levels(pixels: Array) -> Iterator[Array]:
@@ -115,42 +104,6 @@ def levels(pixels: Array) -> Iterator[Array]:
         # A whole factor takes OpenCV's fast path.
         pixels = cv2.resize(pixels, None, fx=1 / _STEP, fy=1 / _STEP, interpolation=cv2.INTER_AREA)
         yield pixels
-
-
-def within(maps: Array, margin: Array, pixels: Array) -> Array:
-    """(channels, h, w) maps, less the margin that was put round the picture."""
-    left, top = (margin // STRIDE).astype(int)
-    rows, columns = (-(-side // STRIDE) for side in pixels.shape[:2])
-    return maps[:, top : top + rows, left : left + columns]
-
-
-def _framed(pixels: Array, is_whole: bool) -> tuple[Array, Array]:
-    """Pad to multiples of 32 with the border's colour, and leave room round a tight crop."""
-    size = np.array(pixels.shape[:2])
-    padded = -(-(size + np.where(size < 320, 32 * is_whole, 0)) // 32) * 32
-    if (padded == size).all():
-        return np.ascontiguousarray(pixels), np.zeros(2, np.float32)
-    top, left = (padded - size) // 2
-    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    canvas = np.empty((*padded, 3), np.uint8)
-    canvas[:] = np.tile(np.median(border[:: 1 + len(border) // 256], axis=0), (padded[1], 1))
-    canvas[top : top + size[0], left : left + size[1]] = pixels
-    return canvas, np.array([left, top], np.float32)
-
-
-def _spans(length: int) -> list[tuple[slice, slice]]:
-    """Along one side: each tile's pixels, and the cells of its output that are kept."""
-    count = -(-max(length - 2 * _CONTEXT, 1) // _TILE)
-    cuts = [round(length * index / count / 32) * 32 for index in range(count + 1)]
-    spans = []
-    for start, stop in pairwise(cuts):
-        seen = slice(max(start - _CONTEXT, 0), min(stop + _CONTEXT, length))
-        spans.append((seen, _in_cells(slice(start - seen.start, stop - seen.start))))
-    return spans
-
-
-def _in_cells(pixels: slice) -> slice:
-    return slice(pixels.start // STRIDE, pixels.stop // STRIDE)
 
 
 def _heightened(region: Region) -> Region:

@@ -6,7 +6,11 @@ from torch import Tensor
 
 from textkit.backbones.layers import mean_where
 from textkit.detection import targets as channel
+from textkit.detection.ends import STRIDE
+from textkit.detection.proposals import CELL
 from textkit.detection.spec import LossWeights
+
+_MISS = 3  # what a missed proposal costs, in false ones
 
 
 def losses(outputs: dict[str, Tensor], targets: Tensor, weights: LossWeights) -> dict[str, Tensor]:
@@ -14,17 +18,16 @@ def losses(outputs: dict[str, Tensor], targets: Tensor, weights: LossWeights) ->
     parts = east_losses(outputs["logits"], outputs["offsets"], targets, weights)
     if "lines" in outputs:
         parts |= line_losses(outputs["lines"], targets, weights)
-    if "proposals" in outputs:
-        parts["proposals"] = weights.proposal_weight * proposal_loss(outputs["proposals"], targets)
     return parts
 
 
 def proposal_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """Cross-entropy in which a miss costs six times as much. Cells beside text are left out."""
-    logits, truth = logits[:, 0].float(), targets[..., channel.PROPOSED]
-    is_far = F.max_pool2d(truth.abs(), 3, 1, 1) == 0
-    wrong = torch.where(truth > 0, 6 * F.softplus(-logits), F.softplus(logits))
-    return mean_where(wrong, is_far | (truth > 0))
+    """Cross-entropy in which a miss costs the most. Cells beside text are left out."""
+    marks, size = targets[..., channel.PROPOSED].permute(0, 3, 1, 2), CELL // STRIDE
+    is_text = F.avg_pool2d((marks > 0).float(), size) >= 0.25
+    is_far = F.max_pool2d(marks.abs(), 3 * size, size, size) == 0
+    missed = _MISS * F.max_pool2d(marks, size) * F.softplus(-logits.float())
+    return (missed * is_text + F.softplus(logits.float()) * is_far).mean()
 
 
 def focal_loss(logits: Tensor, truth: Tensor, cells: Tensor, gamma: float) -> Tensor:

@@ -6,6 +6,7 @@ import numpy as np
 
 from textkit import polygons
 from textkit.data.samples import Annotation
+from textkit.detection.proposals import Window
 from textkit.images import Array
 
 
@@ -44,3 +45,26 @@ def figures(total: Mapping[str, float]) -> dict[str, float]:
         "recall": 100 * total["right"] / max(total["labelled"], 1),
         "hmean": 200 * total["right"] / max(total["found"] + total["labelled"], 1),
     }
+
+
+def proposal_sums(
+    windows: Sequence[Window], pixels: Array, labels: Sequence[Annotation]
+) -> dict[str, float]:
+    searched = np.zeros(pixels.shape[:2], bool)
+    for window in windows:
+        searched[window] = True
+    corners = [
+        word.polygon.clip(0, np.array(searched.shape[::-1]) - 1).astype(int)
+        for word in labels
+        if not word.ignored
+    ]
+    covered = sum(searched[points[:, 1], points[:, 0]].all() for points in corners)
+    share = float(searched.mean())
+    return {"count": 1, "searched": share, "words": len(corners), "covered": int(covered)}
+
+
+def proposal_figures(total: Mapping[str, float]) -> dict[str, float]:
+    """In `proposals`, one point of the words is worth ten of the pixels."""
+    covered = 100 * total["covered"] / max(total["words"], 1)
+    searched = 100 * total["searched"] / max(total["count"], 1)
+    return {"covered": covered, "searched": searched, "proposals": covered - searched / 10}

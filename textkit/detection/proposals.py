@@ -1,17 +1,43 @@
-"""From a small copy's proposal map to the windows of a picture that are worth a closer look."""
+"""The windows of a picture that are worth a search, by the proposal network's map."""
+
+from itertools import product
 
 import cv2
 import numpy as np
 
+from textkit.detection.ends import sigmoid
+from textkit.detection.tiling import run_in_tiles
 from textkit.images import Array
+from textkit.runtime.runners import Runner
 
+type Window = tuple[slice, slice]  # rows and columns
+
+CELL = 16  # a proposal's side, in the picture's own pixels
 GRID = 32  # windows start and end on multiples of this many pixels
 _OVERHEAD = 14  # what one more run of the network costs, in squares of that grid
+_ROOM = 14, 28  # pixels above and below a proposed cell, and beside it
 _MOST = 0.8  # beyond this share of the picture, one window takes the whole
-_LIKELY, _SPARE = 0.3, 400  # a probability that is always followed up; and squares for the rest
+_LIKELY, _SPARE = 0.3, 60  # a probability that is always followed up; and squares for the rest
 
 
-def windows(probs: Array, least: float, height: int, width: int) -> list[tuple[slice, slice]]:
+def whole(pixels: Array) -> Window:
+    return slice(0, len(pixels)), slice(0, pixels.shape[1])
+
+
+def propose(
+    runner: Runner, pixels: Array, least: float, thick_only: bool, context: int
+) -> list[Window]:
+    """`context` is how many more squares of the grid go round each."""
+    height, width = pixels.shape[:2]
+    half = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    down, across = (-side % GRID for side in half.shape[:2])
+    canvas = cv2.copyMakeBorder(half, 0, down, 0, across, cv2.BORDER_REPLICATE)
+    logits = run_in_tiles(runner, canvas, CELL // 2, GRID)["proposals"][int(thick_only)]
+    probs = sigmoid(logits[: -(-height // CELL), : -(-width // CELL)])
+    return windows(probs, least, height, width, context)
+
+
+def windows(probs: Array, least: float, height: int, width: int, context: int = 0) -> list[Window]:
     """Rows and columns that hold the likely cells of a map, with room round them. None overlap.
 
     A large photo has faint proposals all over its textures, so those have a budget of pixels.
@@ -22,6 +48,9 @@ def windows(probs: Array, least: float, height: int, width: int) -> list[tuple[s
         if _areas(wider := _round(probs >= threshold, height, width)).sum() <= budget:
             found = wider
             break
+    if context:
+        wider = found + context * np.array([-1, -1, 1, 1])
+        found = _merged(wider.clip(0, np.tile([-(-width // GRID), -(-height // GRID)], 2)))
     if (_areas(found) + _OVERHEAD).sum() > _MOST * height * width / GRID**2:
         return [(slice(0, height), slice(0, width))]
     return [
@@ -35,8 +64,8 @@ def _round(proposed: Array, height: int, width: int) -> Array:
     rows, columns = -(-height // GRID), -(-width // GRID)
     y, x = np.nonzero(proposed)
     grid = np.zeros((rows, columns), np.uint8)
-    # A word's ends may lie well outside what a small copy shows of it.
-    for down, across in ((0, 0), (-14, -28), (-14, 28), (14, -28), (14, 28)):
+    # A word's ends may lie well outside the cells that show it.
+    for down, across in product(*((-room, 0, room) for room in _ROOM)):
         row = ((y + 0.5) * height / len(proposed) + down) // GRID
         column = ((x + 0.5) * width / proposed.shape[1] + across) // GRID
         grid[row.clip(0, rows - 1).astype(int), column.clip(0, columns - 1).astype(int)] = 1

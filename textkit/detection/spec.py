@@ -31,7 +31,7 @@ class Thresholds:
     line: float = 0.7
     """The least mean of those probabilities over a line."""
     proposal: float = 0.2
-    """The probability of text, in a small copy, from which a place is searched at full size."""
+    """The proposal network's probability of text, from which a place is searched."""
     baseline: bool = False
     """Decode as AdvancedEAST does: no curves, and no word without both ends."""
 
@@ -54,7 +54,7 @@ class LossWeights:
     """On the cells between two words."""
     line_weight: float = 1.5
     """On the map of lines."""
-    proposal_weight: float = 1.5
+    proposal_weight: float = 10.0
     """On the map of proposals."""
 
 
@@ -65,6 +65,10 @@ class DetectionSpec(ModelSpec):
     family: str = "detection"
     decoding: Thresholds = field(default_factory=Thresholds)
     loss: LossWeights = field(default_factory=LossWeights)
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return ("proposer",) if self.arguments.get("proposals") else ()
 
     @classmethod
     def migrated(cls, fields: dict[str, Any]) -> dict[str, Any]:

@@ -15,8 +15,9 @@ from textkit.images import Array
 
 INSIDE, END, TAIL, OFFSETS, SHORT_SIDE, COUNTED = 0, 1, 2, slice(3, 7), 7, 8
 ON_LINE, LINE_SHAPE, LINE_COUNTED = 9, slice(10, 13), 13
-PROPOSED, CHANNELS = 14, 15  # 1 on small text, and -1 where either answer will do
-_SMALL, _LARGE = 28, 40  # pixels; thicker text needs no closer look
+# Any text, and thick text: a weight that favours short words, or -1 where either answer will do.
+PROPOSED, CHANNELS = slice(14, 16), 16
+_THICK, _THICKEST = (16, 22), 110  # pixels; what is thicker still is found at a coarser level
 END_BAND = 0.6  # of the short side
 NARROWEST = 0.45  # of its height: a lone I or 1 is widened to this, or it is too thin to be found
 # Which end is the head is a matter of geometry, since a blurred word does not show which way up
@@ -36,14 +37,16 @@ def oriented(word: Annotation) -> Array:
     return ribbon if geometry.direction(ribbon) @ FORWARD >= 0 else geometry.turned(ribbon, 2)
 
 
-def encode(labels: Sequence[Annotation], height: int, width: int, shrink: float) -> Array:
+def encode(
+    labels: Sequence[Annotation], height: int, width: int, shrink: float, outlines: bool = True
+) -> Array:
     """(height / 4, width / 4, CHANNELS) targets, from labels of words or of lines.
 
-    `shrink` is the share of the short side cut off.
+    `shrink` is the share of the short side cut off. Without `outlines`, only proposals are marked.
     """
     maps = np.zeros((height // STRIDE, width // STRIDE, CHANNELS), np.float32)
     levels = (words_of, COUNTED, _mark_word), (lines_of, LINE_COUNTED, _mark_line)
-    for select, counted, mark in levels:
+    for select, counted, mark in levels if outlines else ():
         maps[..., counted] = 1
         for label in sorted(select(labels), key=lambda label: not label.ignored):
             if label.ignored:
@@ -51,14 +54,21 @@ def encode(labels: Sequence[Annotation], height: int, width: int, shrink: float)
                 maps[rows, columns, counted] = 0
             else:
                 mark(maps, oriented(label), shrink)
-    sizes = [min(cv2.minAreaRect(label.polygon.astype(np.float32))[1]) for label in labels]
-    proposed = np.zeros(maps.shape[:2], np.float32)
-    for size, label in sorted(zip(sizes, labels, strict=True), key=lambda pair: -pair[0]):
-        if size < _LARGE:  # drawn with its border, so that the thinnest word has a cell
-            cells = (label.polygon // STRIDE).astype(np.int32)
-            cv2.fillPoly(proposed, [cells], 1 if size < _SMALL else -1)
-    maps[..., PROPOSED] = proposed
+    maps[..., PROPOSED] = _proposals(labels, maps.shape[:2])
     return maps
+
+
+def _proposals(labels: Sequence[Annotation], shape: tuple[int, ...]) -> Array:
+    marks = np.zeros((*shape, 2), np.float32)
+    for label in sorted(labels, key=lambda label: not label.ignored):
+        short, long = sorted(cv2.minAreaRect(label.polygon.astype(np.float32))[1])
+        short = geometry.size(oriented(label))[1] if len(label.polygon) > 4 else short
+        weight = min(max(2000 / ((short + 12) * (long + 12)), 0.4), 2.5)
+        weight = -1 if label.ignored or short > _THICKEST else weight
+        thick = 0 if short < _THICK[0] else -1 if short < _THICK[1] else weight
+        # Drawn with its border, so that the thinnest word has a cell.
+        cv2.fillPoly(marks, [(label.polygon // STRIDE).astype(np.int32)], (weight, thick))
+    return marks
 
 
 def _inset(length: float, height: float, shrink: float) -> float:

@@ -100,7 +100,9 @@ def predictions(outputs: Mapping[str, Array], by_ctc: bool, is_line: bool) -> li
         return [ctc_greedy(outputs["logits"])]
     if is_line:
         return [ctc_greedy(outputs["frames"], outputs["attention"].shape[1])]
-    steps = until_eos(softmax(outputs["logits"]), outputs.get("attention"))
+    ends = np.flatnonzero((logits := outputs["logits"]).argmax(1) == 0)
+    used = logits[: ends[0] + 1] if ends.size else logits  # most steps lie beyond the word's end
+    steps = until_eos(softmax(used), outputs.get("attention"))
     if "frames" not in outputs or steps.attention is None:
         return [steps]
     frames = ctc_greedy(outputs["frames"], steps.attention.shape[1])

@@ -23,7 +23,7 @@ from textkit.recognition.homoglyphs import in_alphabets
 from textkit.recognition.prepare import WORD_WIDTH, aspect
 from textkit.recognition.spec import RecognitionSpec
 from textkit.recognition.spelling import Speller
-from textkit.recognition.views import VIEWS
+from textkit.recognition.views import SQUARE_VIEWS, VIEWS
 from textkit.results import Reading
 from textkit.runtime.folder import locate
 from textkit.runtime.runners import Runner, run_by_shape
@@ -230,7 +230,7 @@ class Recognizer(Stage[RecognitionSpec]):
             return bool(item.positions.size) and least**words < probability(item) < most
 
         doubtful = [i for i, crop in enumerate(crops) if aspect(crop) <= self._windows[0]]
-        for view in VIEWS:
+        for view in SQUARE_VIEWS if self.is_square else VIEWS:
             doubtful = [index for index in doubtful if is_doubtful(found[index])]
             seen = [view.of(crops[index]) for index in doubtful]
             again = self._infer(seen, [""] * len(seen), view.stretch)

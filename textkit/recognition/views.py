@@ -1,6 +1,7 @@
 """Other views of a crop, for a second look where the first reading is in doubt."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -19,11 +20,11 @@ def _negative(crop: Array) -> Array:
     return 255 - crop
 
 
-def _tighter(crop: Array) -> Array:
+def _tighter(share: float, crop: Array) -> Array:
     """Which shows dense letters larger, and cuts off an underline."""
     if len(crop) < _SMALL:  # a whole pixel would be too coarse a step
         crop = cv2.resize(crop, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
-    margin = round(0.09 * len(crop))
+    margin = round(share * len(crop))
     return crop[margin : len(crop) - margin]
 
 
@@ -33,4 +34,6 @@ def _looser(crop: Array) -> Array:
 
 
 # None moves a character along the crop, so their positions hold for the crop itself.
-VIEWS = View(_tighter, 1), View(_negative, 1.3), View(_looser, 1.15)
+VIEWS = View(partial(_tighter, 0.09), 1), View(_negative, 1.3), View(_looser, 1.15)
+# Square characters lack pixels above all.
+SQUARE_VIEWS = VIEWS[0], View(partial(_tighter, 0.05), 1.3), View(partial(_tighter, 0.13), 1)

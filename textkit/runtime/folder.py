@@ -47,6 +47,11 @@ def locate(name: ModelName) -> Path:
     return folder
 
 
+def graph_file(folder: Path, part: str = "") -> Path:
+    """That of the whole network, or of one of its `ModelSpec.parts`."""
+    return folder / (f"{part}.{GRAPH}" if part else GRAPH)
+
+
 def weights_hash(folder: Path) -> str:
     try:
         return hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()

@@ -1,5 +1,7 @@
 """The base of every network, and the one way in which pixels reach it."""
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -17,6 +19,10 @@ class Network(nn.Module):
     backbones: tuple[str, ...] = ("backbone",)
     heads: tuple[str, ...] = ("classifier",)
     float_layers: tuple[str, ...] | None = None  # the linear layers that int8 spares; else `heads`
+
+    def part(self, name: str) -> Network:
+        """One of `ModelSpec.parts`; or for "", the whole."""
+        return cast(Network, self.get_submodule(name))
 
     def used_parts(self, outputs: dict[str, Array]) -> dict[str, Array]:
         """Masks, for the outputs of which only a part means anything. int8 is judged on those."""

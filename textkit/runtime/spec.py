@@ -27,6 +27,11 @@ class ModelSpec:
     preprocessing: Any = field(default_factory=dict)
     decoding: Any = field(default_factory=dict)
 
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The network's submodules that run apart from it, each as a graph of its own."""
+        return ()
+
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=2, ensure_ascii=False) + "\n"
 

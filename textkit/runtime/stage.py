@@ -9,7 +9,15 @@ from typing import Any, ClassVar, Self
 
 from textkit.errors import ModelError, OptionError
 from textkit.extras import training_extra
-from textkit.runtime.folder import CONFIG, GRAPH, SHIPPED, ModelName, locate, weights_hash
+from textkit.runtime.folder import (
+    CONFIG,
+    GRAPH,
+    SHIPPED,
+    ModelName,
+    graph_file,
+    locate,
+    weights_hash,
+)
 from textkit.runtime.onnx_runner import LazyRunner, OnnxRunner
 from textkit.runtime.runners import Runner, default_threads
 from textkit.runtime.spec import ModelSpec
@@ -19,9 +27,9 @@ class Stage[Spec: ModelSpec]:
     spec_type: ClassVar[type[Any]]
     shipped: ClassVar[str]
 
-    def __init__(self, spec: Spec, runner: Runner) -> None:
+    def __init__(self, spec: Spec, runner: Runner, *parts: Runner) -> None:
         self.spec = spec
-        self.runner = runner
+        self.runner, self.parts = runner, parts
         self.folder: Path | None = None
         self._name: ModelName | None = None  # by which another machine finds the same model
         self._placement: tuple[str, int | None] = ("cpu", None)
@@ -43,10 +51,11 @@ class Stage[Spec: ModelSpec]:
         spec = cls.spec_type.read(folder)
         if device == "cpu":
             load = partial(_graph_runner, folder, spec, threads or default_threads())
+            loads = [partial(load, part) for part in ("", *spec.parts)]
             # A caller's own folder may be damaged or replaced, so it is opened at once.
-            stage = cls(spec, LazyRunner(load) if folder.parent == SHIPPED else load())
+            stage = cls(spec, *(LazyRunner(o) if folder.parent == SHIPPED else o() for o in loads))
         else:
-            stage = cls(spec, _device_runner(folder, spec, device))
+            stage = cls(spec, *_device_runners(folder, spec, device))
         stage.folder, stage._placement = folder, (device, threads)
         is_path = folder == Path(name or "").expanduser().absolute()
         is_shipped = folder == SHIPPED / cls.shipped
@@ -61,20 +70,21 @@ class Stage[Spec: ModelSpec]:
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.folder is None:
-            return type(self), (self.spec, self.runner)
+            return type(self), (self.spec, self.runner, *self.parts)
         return self.load, (self._name, *self._placement)
 
 
-def _device_runner(folder: Path, spec: ModelSpec, device: str) -> Runner:
+def _device_runners(folder: Path, spec: ModelSpec, device: str) -> list[Runner]:
     with training_extra(f"device {device!r}"):
         from textkit.runtime.torch_runner import on_device
         from textkit.runtime.weights import load_network
-    return on_device(load_network(folder, spec), device)
+    network = load_network(folder, spec)
+    return [on_device(network.part(part), device) for part in ("", *spec.parts)]
 
 
-def _graph_runner(folder: Path, spec: ModelSpec, threads: int) -> Runner:
-    graph, stamp, runner = folder / GRAPH, weights_hash(folder), None
-    remedy = f"run: textkit export {folder} {graph}"
+def _graph_runner(folder: Path, spec: ModelSpec, threads: int, part: str) -> Runner:
+    graph, stamp, runner = graph_file(folder, part), weights_hash(folder), None
+    remedy = f"run: textkit export {folder} {folder / GRAPH}"
     if graph.exists():
         content = graph.read_bytes()
         try:
@@ -84,7 +94,7 @@ def _graph_runner(folder: Path, spec: ModelSpec, threads: int) -> Runner:
     if runner is None or runner.metadata.get("weights_sha256") != stamp:
         with training_extra(f"{graph} is not made from these weights, and making it"):
             from textkit.runtime.weights import graph_of
-        runner = OnnxRunner(graph_of(folder, spec), threads)
+        runner = OnnxRunner(graph_of(folder, spec, part=part), threads)
         logging.getLogger("textkit").warning(
             "%s is not made from these weights, so it was rebuilt in memory; to load faster, %s",
             *(graph, remedy),

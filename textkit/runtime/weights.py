@@ -86,14 +86,19 @@ def save_model(
     folder.mkdir(parents=True, exist_ok=True)
     files.replace_file(folder / files.WEIGHTS, safetensors.torch.save(weights))
     files.replace_file(folder / files.CONFIG, spec.to_json().encode())
-    files.replace_file(folder / files.GRAPH, graph_of(folder, spec, samples))
+    save_graphs(folder, spec, samples)
 
 
-def graph_of(folder: Path, spec: ModelSpec, samples: Sequence[Array] = ()) -> bytes:
-    """A model folder's network as ONNX, stamped with the hash of its weights."""
+def save_graphs(folder: Path, spec: ModelSpec, samples: Sequence[Array] = ()) -> None:
+    for part in ("", *spec.parts):
+        files.replace_file(files.graph_file(folder, part), graph_of(folder, spec, samples, part))
+
+
+def graph_of(folder: Path, spec: ModelSpec, samples: Sequence[Array] = (), part: str = "") -> bytes:
+    """A model folder's network, or a part of it, as ONNX, stamped with the hash of its weights."""
     with torch.random.fork_rng([]):
         network = load_network(folder, spec)
-    return to_onnx(network, spec, files.weights_hash(folder), samples)
+    return to_onnx(network.part(part), spec, files.weights_hash(folder), samples)
 
 
 def _read_weights(folder: Path) -> dict[str, torch.Tensor]:

@@ -10,6 +10,7 @@ from random import Random
 from typing import Any
 
 import numpy as np
+import torch.nn.functional as F
 from torch import Tensor
 
 from textkit.charset import EUROPEAN
@@ -19,7 +20,7 @@ from textkit.data.mixing import DataConfig, Mix, mix_sets
 from textkit.data.samples import Annotation, LabelSet, Photo
 from textkit.data.synth.scenes import SceneMaker
 from textkit.data.synth.setup import word_maker
-from textkit.data.tiles import TileCutter, downscaled
+from textkit.data.tiles import TileCutter
 from textkit.detection import loss, metrics, targets
 from textkit.detection.detector import Detector
 from textkit.detection.ends import STRIDE
@@ -46,19 +47,19 @@ class TileBatches:
     cut: TileCutter
     scenes: SceneMaker | None
     shrink: float
+    outlines: bool = True
     mining: float = 0.0
     mistakes: dict[Photo, list[Array]] = field(default_factory=dict)
 
     def __call__(self, rng: Random) -> Batch:
         size = self.cut.size
         tiles = [self._tile(rng) for _ in range(self.config.batch_size)]
-        maps = [targets.encode(words, size, size, self.shrink) for _, words in tiles]
+        maps = [targets.encode(words, size, size, self.shrink, self.outlines) for _, words in tiles]
         return np.stack([image for image, _ in tiles]), np.stack(maps)
 
     def _tile(self, rng: Random) -> tuple[Array, list[Annotation]]:
         if self.scenes and (not self.real.pools or rng.random() < self.config.synthetic):
-            scene = self.scenes.scene(rng, self.cut.size, self.cut.size)
-            return downscaled(*scene, rng) if rng.random() < 0.7 * self.cut.far else scene
+            return self.scenes.scene(rng, self.cut.size, self.cut.size)
         photo = self.real.draw(rng)
         if self.mining and rng.random() < self.mining:
             rivals = [photo, *(self.real.draw(rng) for _ in range(3))]
@@ -90,13 +91,15 @@ class DetectionOptions:
     """The side of the training tiles, in pixels."""
     mining: float = 0.0
     """The share of real tiles that show a mistake of `model.init`."""
-    far: float = 0.0
-    """The share of tiles that are shrunk to a third, to train a network's `proposals`."""
+    learns: str = "both"
+    """`outlines`, `proposals` (which do best on larger tiles) or `both`."""
     rounding: bool = True
     """Train and save with the kernels rounded as for int8."""
 
     def __post_init__(self) -> None:
-        shares("task", self, "mining", "far")
+        shares("task", self, "mining")
+        if self.learns not in (known := ("outlines", "proposals", "both")):
+            raise OptionError(f"task.learns is {self.learns!r}; choose {', '.join(known)}")
         if self.tile < 64 or self.tile % 32:
             raise OptionError(f"task.tile must be a multiple of 32, from 64 up, not {self.tile}")
 
@@ -118,6 +121,13 @@ class DetectionTask(Task):
             loss=model.loss,
         )
         self.network = start_network(self.spec, model.start, DetectionNetwork)
+        outlines, self._proposer = options.learns != "proposals", self.network.proposer
+        self.network.requires_grad_(outlines)
+        if self._proposer:
+            self._proposer.requires_grad_(options.learns != "outlines")
+        elif not outlines:
+            raise OptionError("task.learns=proposals needs model.arguments.proposals=true")
+        self._proposer = None if options.learns == "outlines" else self._proposer
         self.real = mix_sets(data, LabelSet.labelled_photos, lambda photo, training: None, seed)
         scenes, self.made = None, []
         if data.synthetic:
@@ -125,10 +135,10 @@ class DetectionTask(Task):
         if count := data.synthetic_val or (0 if self.real.val else 20):
             held_out = SceneMaker(word_maker(data, EUROPEAN, "val"))
             self.made = [held_out.scene(Random(f"val {n}"), 640, 480) for n in range(count)]
-        cutter = TileCutter(options.tile, data.cache_mb * 10**6, data.augment, options.far)
+        cutter = TileCutter(options.tile, data.cache_mb * 10**6, data.augment)
         if data.workers:
             cutter.preload([photo for pool in self.real.pools for photo in pool.samples])
-        self.batches = TileBatches(data, self.real, cutter, scenes, model.decoding.shrink)
+        self.batches = TileBatches(data, self.real, cutter, scenes, model.decoding.shrink, outlines)
         if options.mining:
             self._mine(model.init, options.mining)
 
@@ -148,24 +158,33 @@ class DetectionTask(Task):
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         images, maps = map(self.network.tensor, batch)
         with self._as_saved():
-            return loss.losses(self.network(images), maps, self.spec.loss)
+            weights, parts = self.spec.loss, {}
+            if self.batches.outlines:
+                parts = loss.losses(self.network(images), maps, weights)
+            if self._proposer:
+                logits = self._proposer(F.avg_pool2d(images, 2))["proposals"]
+                parts["proposals"] = weights.proposal_weight * loss.proposal_loss(logits, maps)
+        return parts
 
     def _as_saved(self) -> AbstractContextManager[None]:
         return rounded_kernels(self.network) if self._rounding else nullcontext()
 
     def validate(self, shard: slice) -> Mapping[str, float]:
-        detector = Detector(self.spec, TorchRunner(self.network))
+        runners = (TorchRunner(self.network.part(name)) for name in ("", *self.spec.parts))
+        detector = Detector(self.spec, *runners)
         sums: Counter[str] = Counter()
         real = ((photo.picture.load(), photo.words) for photo in self.real.val[shard])
         with self._as_saved():
             for image, words in chain(real, self.made[shard]):
-                sums.update(
-                    metrics.sums([region.polygon for region in detector(image)], words_of(words))
-                )
+                if self.batches.outlines:
+                    found = [region.polygon for region in detector(image)]
+                    sums.update(metrics.sums(found, words_of(words)))
+                else:
+                    sums.update(metrics.proposal_sums(detector.windows(image), image, words))
         return sums
 
     def figures(self, sums: Mapping[str, float]) -> dict[str, float]:
-        return metrics.figures(sums)
+        return (metrics.figures if self.batches.outlines else metrics.proposal_figures)(sums)
 
     def pictures(self, batch: Batch) -> list[tuple[Array, str]]:
         return [
@@ -183,6 +202,8 @@ class DetectionTask(Task):
 def _tinted(image: Array, maps: Array) -> Array:
     kinds = maps[..., [targets.INSIDE, targets.END, targets.TAIL]].sum(-1).astype(int)
     kinds[maps[..., targets.COUNTED] == 0] = 4
+    if not maps[..., [targets.COUNTED, targets.LINE_COUNTED]].any():  # proposals alone
+        kinds = np.sign(maps[..., targets.PROPOSED.start]).astype(int) % 5
     kinds[(maps[..., targets.ON_LINE] > 0) & (maps[..., targets.INSIDE] == 0)] = 5
     kinds = kinds.repeat(STRIDE, 0).repeat(STRIDE, 1)
     tinted = np.where(kinds[..., None] > 0, 0.45 * image + 0.55 * _TINTS[kinds], image)

@@ -4,6 +4,7 @@ defaults:
 
 task:
   tile: 320
+  learns: both
 data:
   batch_size: 64
   workers: 7

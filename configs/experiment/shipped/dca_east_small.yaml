@@ -7,6 +7,7 @@ model:
     pretrained: true  # ImageNet weights, which timm downloads
 task:
   tile: 256
+  learns: outlines
 optim:
   lr: 2.0e-4
   head_rate: 9.0
