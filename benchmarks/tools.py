@@ -136,7 +136,7 @@ def main(name: str, kind: str, threads: str, listing: str) -> None:
     make = (tools | {"openvino": partial(rapidocr, openvino=True)})[name]
     tool, paths = make(kind, int(threads)), Path(listing).read_text().splitlines()
     if len(paths) > 1:  # models that load on first use are part of start-up, not of speed
-        list(tool(paths[:2]))
+        list(tool(paths[: 8 if kind == "photos" else 2]))
     started = time.perf_counter()
     words = list(tool(paths))
     seconds = time.perf_counter() - started
