@@ -42,6 +42,8 @@ def by_stage(paths: list[Path]) -> None:
     for name in ("detector", "recognizer", "upscaler"):
         stage = getattr(reader, name)
         stage.runner = TimedRunner(stage.runner, f"{name}'s network", totals)
+    parts = reader.detector.parts
+    reader.detector.parts = tuple(TimedRunner(part, "proposal network", totals) for part in parts)
     whole = seconds(lambda: list(reader.read_many(paths)))
     totals["decoding the file"] = seconds(lambda: [len(textkit.load_image(p)) for p in paths])
     totals["all else"] = whole - totals.total()

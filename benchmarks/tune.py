@@ -44,7 +44,8 @@ class Remembering:
         key = inputs["images"].shape, zlib.crc32(inputs["images"])
         if key not in self.seen:
             self.seen[key] = self.runner(**inputs)
-        return self.seen[key]
+        # Copies, as a recogniser changes its logits in place.
+        return {name: value.copy() for name, value in self.seen[key].items()}
 
 
 def search(
