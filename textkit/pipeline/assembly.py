@@ -10,10 +10,11 @@ from statistics import fmean
 import numpy as np
 
 from textkit import geometry
+from textkit.charset import FOREIGN
 from textkit.images import Array
 from textkit.layout.blocks import arrange
 from textkit.pipeline import direction
-from textkit.pipeline.candidate import Candidate, ReadLine
+from textkit.pipeline.candidate import Candidate, ReadLine, mean_confidence
 from textkit.pipeline.request import Request
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Block, Char, Line, Reading, Unread, Word
@@ -21,12 +22,14 @@ from textkit.scripts import RIGHT_TO_LEFT, is_square
 
 MIN_CONFIDENCE = 0.3
 _LONG, _CLEAR = 15, 0.85  # a line of more characters, with this mean confidence, is surely text
-# In a picture that is read so well on the whole, a word with this score needs less confidence.
-_CLEAR_PAGE, _SURELY_FOUND, _ON_A_PAGE = 0.96, 0.95, 0.18
+_BACKED = 0.18  # the confidence that a word needs where others vouch for it:
+_LIKELY_LINE = 0.5  # those of its line, by this mean confidence;
+_CLEAR_PAGE, _SURELY_FOUND = 0.96, 0.95  # or its picture's, if the detector's score agrees
 _SQUARE_WORD = 4  # characters
 _RUN, _WIDE_GAP = 10, 0.7  # characters on each side, and heights
 _SPACED = 3  # in heights, from middle to middle
 _BESIDE_FOREIGN = 0.8  # a doubtful word in a line of another script is most likely of it too
+_FOREIGN_SHARE = 0.2  # of such a line's characters; fewer are an emblem or a pictogram
 _MIN_UNREAD_SCORE = 0.9  # the detector's score from which what cannot be read is reported
 
 
@@ -114,14 +117,17 @@ def _least_confidence(line: ReadLine, request: Request, is_page: bool) -> float:
     """By default clear text keeps its doubtful words, as a hole in it would mislead more."""
     if request.min_confidence is not None:
         return request.min_confidence
-    if any(word.is_foreign for word in line.words):
+    if line.text.count(FOREIGN) > _FOREIGN_SHARE * len(line.text.replace(" ", "")):
         return _BESIDE_FOREIGN
     if _is_clear([line], _CLEAR):
         return 1e-9
     words = len(line.text) / len(line.words) / _SQUARE_WORD
     if words > 1 and is_square(line.text):  # what has no spaces is several words in one
         return float(MIN_CONFIDENCE**words)
-    return _ON_A_PAGE if is_page and line.line.score > _SURELY_FOUND else MIN_CONFIDENCE
+    own = [word for word in line.words if not word.is_foreign]
+    is_backed = len(own) > 1 and mean_confidence(own) > _LIKELY_LINE
+    is_backed |= is_page and line.line.score > _SURELY_FOUND
+    return _BACKED if is_backed else MIN_CONFIDENCE
 
 
 def _is_clear(lines: Sequence[ReadLine], least: float) -> bool:
