@@ -30,6 +30,8 @@ def page(size, placed):
 
 
 class BarDetector(Detector):
+    score = 0.99
+
     def __init__(self):
         self.folder = None
 
@@ -39,7 +41,8 @@ class BarDetector(Detector):
         def regions(gap):
             joined = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, gap), np.uint8))
             boxes = cv2.connectedComponentsWithStats(joined)[2][1:, :4].tolist()
-            return [Region(geometry.rectangle(x, y, x + w, y + h), 0.99) for x, y, w, h in boxes]
+            outlines = (geometry.rectangle(x, y, x + w, y + h) for x, y, w, h in boxes)
+            return [Region(outline, self.score) for outline in outlines]
 
         return regions(5), regions(WIDTH + 5)
 

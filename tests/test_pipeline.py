@@ -73,6 +73,27 @@ def test_a_clear_line_keeps_its_doubtful_word():
     assert scene.text == f"{PROSE[0]} today" and scene.words[-1].confidence < 0.3
 
 
+def test_a_sure_word_vouches_for_its_neighbour_on_a_plate():
+    doubtful, sure = ("au4", (20, 20), 0.62), ("1257", (20 + 4 * WIDTH, 20))
+    assert fake_reader()(page((140, 60), [doubtful, sure])).text == "au4 1257"
+    assert fake_reader()(page((140, 60), [doubtful])).text == ""
+
+
+@pytest.mark.parametrize(("marks", "text"), [(1, "anw2529"), (4, "")])
+def test_an_emblem_does_not_make_its_line_another_scripts(marks, text):
+    placed = [(FOREIGN * marks, (20, 20)), ("anw2529", (20 + (marks + 1) * WIDTH, 20), 0.92)]
+    scene = fake_reader()(page((200, 60), placed))
+    assert scene.text == text and scene.unread[0].reason == "script"
+
+
+@pytest.mark.parametrize(("score", "text"), [(0.99, "open house"), (0.91, "")])
+def test_what_is_hardly_found_and_illegible_is_reported_without_a_second_look(score, text):
+    reader = fake_reader()
+    reader.detector.score = score
+    scene = reader(np.rot90(page((160, 60), [("open house", (20, 20))]), 2))
+    assert scene.text == text and bool(scene.unread) == (not text)
+
+
 def test_a_pattern_keeps_the_outlines_of_what_it_matched():
     (word,) = fake_reader()(page((200, 60), [("room1204b", (20, 20))]), pattern=r"\d+").words
     assert word.text == "1204" and word.chars[0].box[0] == pytest.approx(20 + 4 * WIDTH, abs=3)

@@ -12,6 +12,8 @@ from textkit.recognition.decode import Prediction
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Reading, Region
 
+_FAINT_SCORE, _NO_CONFIDENCE = 0.93, 0.03
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -56,6 +58,12 @@ class ReadLine:
     @property
     def text(self) -> str:
         return " ".join(word.prediction.text or "" for word in self.words)
+
+    @property
+    def is_noise(self) -> bool:
+        """Neither found nor read with any confidence, as foliage is. It gets no second look."""
+        confidence = max(word.reading.confidence for word in self.words)
+        return self.line.score < _FAINT_SCORE and confidence < _NO_CONFIDENCE
 
 
 def mean_confidence(words: Sequence[Candidate]) -> float:

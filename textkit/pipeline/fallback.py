@@ -7,9 +7,8 @@ from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
 
 Read = Callable[[Recognizer, list[TextLine]], list[ReadLine]]
-_HIGH_CONFIDENCE = (
-    0.95  # where the other script has been found, a less confident line may be in it too
-)
+# Where the other script has been found, a less confident line may be in it too.
+_HIGH_CONFIDENCE = 0.95
 
 
 def read_other_script(
@@ -25,12 +24,12 @@ def read_other_script(
                 found[index], taken = line, taken + len(line.text)
         return taken
 
-    is_foreign = [
-        any(recognizer.needs_fallback(w.prediction) for w in line.words) for line in lines
+    foreign = [
+        index
+        for index, line in enumerate(lines)
+        if not line.is_noise and any(recognizer.needs_fallback(w.prediction) for w in line.words)
     ]
-    if any(is_foreign) and read_again([i for i, flag in enumerate(is_foreign) if flag]) > 1:
-        rest = (index for index, flag in enumerate(is_foreign) if not flag)
-        read_again(
-            [index for index in rest if mean_confidence(lines[index].words) < _HIGH_CONFIDENCE]
-        )
+    if foreign and read_again(foreign) > 1:
+        rest = (index for index in range(len(lines)) if index not in foreign)
+        read_again([i for i in rest if mean_confidence(lines[i].words) < _HIGH_CONFIDENCE])
     return found

@@ -19,10 +19,16 @@ _TURNED = 1.0  # the least `upright_score` by which a whole picture is turned
 _FLIP_MARGIN = 0.45  # how much better a line must read, to face another way than its fellows
 
 
-def upright(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]) -> list[ReadLine]:
-    """Each line the way up that it, and the lines that lie as it does, read best."""
+def upright(
+    recognizer: Recognizer, image: Array, lines: Sequence[ReadLine], others: Sequence[ReadLine] = ()
+) -> list[ReadLine]:
+    """Each line the way up that it, and the lines that lie as it does, read best.
+
+    `others` are lines of the same picture that are settled, and may answer for the level ones.
+    """
     found = list(lines)
-    for steep in (False, True):
+    is_upright = upright_score(others) > _UPRIGHT and not quarters_turned(others)
+    for steep in (True,) if is_upright else (False, True):
         members = [i for i, line in enumerate(lines) if is_steep(line.line.polygon) == steep]
         group = _settled(recognizer, image, [lines[index] for index in members], steep)
         for index, line in zip(members, group, strict=True):
@@ -57,7 +63,11 @@ def _settled(
 
     # Most doubtful lines are small and blurred, and a few of them can speak for the rest.
     sizes = [geometry.size(line.line.polygon) for line in group]
-    low_confidence = [i for i, line in enumerate(group) if steep or _is_low_confidence(line)]
+    low_confidence = [
+        index
+        for index, line in enumerate(group)
+        if (steep or _is_low_confidence(line)) and not line.is_noise
+    ]
     low_confidence.sort(key=lambda index: -sizes[index][0])
     is_upright = upright_score(group) > _UPRIGHT * (1 + len(low_confidence) / 8)
     probes = 0 if is_upright else _PROBES

@@ -25,7 +25,7 @@ def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]
         (number, index, _regions(group, line.line))
         for number, line in enumerate(lines)
         for index, group in enumerate(groups[number])
-        if not line.line.is_word
+        if not (line.line.is_word or line.is_noise)
         and line.recognizer is recognizer
         and recognizer.spec.script.separator  # or the detector's words are arbitrary pieces
         and any(w.reading.confidence < enough[number] for w in group)

@@ -1,6 +1,8 @@
 """A picture's way through the stages: detect, link, read, and look again where in doubt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -40,12 +42,14 @@ def first_reading(
 ) -> list[ReadLine]:
     """Each line the right way up, and by the recogniser of its script."""
 
-    def read(by: Recognizer, some: list[TextLine]) -> list[ReadLine]:
+    def read(by: Recognizer, some: list[TextLine], others: Sequence[ReadLine]) -> list[ReadLine]:
         found = read_lines(by, image, some)
-        return orientation.upright(by, image, found) if steps.turned else found
+        return orientation.upright(by, image, found, others) if steps.turned else found
 
-    found = read(recognizer, lines)
-    return read_other_script(recognizer, found, read) if steps.fallback else found
+    found = read(recognizer, lines, ())
+    if not steps.fallback:
+        return found
+    return read_other_script(recognizer, found, partial(read, others=found))
 
 
 def refined(
