@@ -50,19 +50,35 @@ def test_faint_proposals_are_followed_up_unless_they_are_everywhere():
     assert covered(probs)[100, 100] and covered(probs).mean() < 0.05
 
 
+def read_counting_pixels(picture):
+    reader, pixels = textkit.Reader(threads=1), []
+    runner = reader.detector.runner
+    reader.detector.runner = lambda images: (
+        pixels.append(images[..., 0].size) or runner(images=images)
+    )
+    return reader(picture).text, sum(pixels)
+
+
 def test_a_16_pixel_word_in_12_megapixels_is_found_with_a_fraction_of_the_work():
     shades = np.random.default_rng(0).integers(120, 230, (12, 16, 3), np.uint8)
     picture = Image.fromarray(cv2.resize(shades, (4000, 3000), interpolation=cv2.INTER_CUBIC))
     for text, place in (("Platform", (3100, 2200)), ("2468", (400, 700))):
         ink = lettering((100, 24), [(text, (2, 2))], 17, 255, 0, "L")
         picture.paste("black", place, ink)
-    reader, pixels = textkit.Reader(threads=1), []
-    runner = reader.detector.runner
-    reader.detector.runner = lambda images: (
-        pixels.append(images[..., 0].size) or runner(images=images)
+    text, pixels = read_counting_pixels(picture)
+    assert text.split() == ["2468", "Platform"] and pixels < 1e6
+
+
+def test_large_words_are_searched_once_and_the_small_print_beside_them_is_still_found():
+    rows = ["Morning market", "Fresh bread daily", "Coffee and tea"]
+    placed = [(row, (300, 300 + 300 * number)) for number, row in enumerate(rows)]
+    picture = lettering((2400, 1600), placed, 130)
+    picture.paste(
+        "black", (310, 470), lettering((200, 26), [("since 1921", (2, 2))], 20, 255, 0, "L")
     )
-    assert reader(picture).text.split() == ["2468", "Platform"]
-    assert sum(pixels) < 1e6
+    text, pixels = read_counting_pixels(picture)
+    assert text.split("\n") == [rows[0], "since 1921", *rows[1:]]
+    assert pixels < 0.5e6
 
 
 @pytest.mark.parametrize("height", [14, 40, 100, 260, 700])

@@ -202,13 +202,25 @@ def padded(ribbon: Array, left: float, top: float, right: float, bottom: float) 
 
 def resize(image: Array, width: int, height: int) -> Array:
     """Resize without aliasing: average where an axis shrinks, interpolate where it grows."""
-    while image.shape[1] >= 4 * width and len(image) >= 4 * height:  # halving has a fast path
-        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    image = _halved(image, 2 * width, 2 * height)
     smaller = (min(width, image.shape[1]), min(height, image.shape[0]))
     if smaller != image.shape[1::-1]:
         image = cv2.resize(image, smaller, interpolation=cv2.INTER_AREA)
     if smaller != (width, height):
         image = cv2.resize(image, (width, height), interpolation=cv2.INTER_CUBIC)
+    return image
+
+
+def shrunk(image: Array, width: int, height: int) -> Array:
+    """Several times as fast as `resize`, with a little aliasing. For what has pixels to spare."""
+    image = _halved(image, width, height)
+    return image if image.shape[1::-1] == (width, height) else cv2.resize(image, (width, height))
+
+
+def _halved(image: Array, width: int, height: int) -> Array:
+    """As often as leaves at least this size. OpenCV has a fast path for halving."""
+    while image.shape[1] >= 2 * width and len(image) >= 2 * height:
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return image
 
 
@@ -218,7 +230,7 @@ def cut_out(image: Array, points: Array, margin: float, scale: float = 1) -> tup
     low = np.clip(np.floor(points.min(0) - margin), 0, limit - 1).astype(int)
     high = np.clip(np.ceil(points.max(0) + margin), low + 1, limit).astype(int)
     target = np.maximum(np.rint((high - low) * min(scale, 1)), 1).astype(int)
-    part = resize(image[low[1] : high[1], low[0] : high[0]], *target.tolist())
+    part = shrunk(image[low[1] : high[1], low[0] : high[0]], *target.tolist())
     return part, ((points - low) * target / (high - low)).astype(np.float32)
 
 

@@ -1,8 +1,8 @@
 """Find the words and the lines in a picture of any size."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
 
-import cv2
 import numpy as np
 
 from textkit import geometry
@@ -21,6 +21,7 @@ from textkit.runtime.stage import Stage
 _CONTEXT = 96  # pixels round each tile of a large picture
 _STEP = 3  # from one scale to the next
 _MIN_COARSE_HEIGHT = 26  # a word this high at one scale is too large for the scale before it
+_SURE = 0.98  # the score of a word that needs no search at a finer scale
 _MIN_SIDE = 36  # under three times this, a level holds no word that is too large for it
 _LONG = 8  # in heights
 _SMALL = 400_000  # pictures with fewer pixels are enlarged, as their text tends to be tiny
@@ -52,31 +53,34 @@ class Detector(Stage[DetectionSpec]):
     def find(self, pixels: Array, candidates: bool = True) -> tuple[list[Region], list[Region]]:
         """The words of an RGB array, and its lines if the model has a map of them."""
         size = np.array(pixels.shape[1::-1], np.float32)
-        found: tuple[list[Region], list[Region]] = [], []
         most = _WHOLE_LEVEL if size.prod() > _WHOLE_PICTURE else _WHOLE_PICTURE
         context = 0 if candidates else _UNVETTED
-        for depth, level in enumerate(levels(pixels)):
-            scale = size / np.array(level.shape[1::-1], np.float32)
-            windows = (
-                self.windows(level, depth > 0, context) if level.size > 3 * most else [whole(level)]
-            )
+        words, lines = list[list[Region]](), list[list[Region]]()  # by level, the coarsest last
+        # From the coarsest down, so that large text is not searched again at full size.
+        for depth, level in reversed(list(enumerate(levels(pixels)))):
+            scale, windows = size / np.array(level.shape[1::-1], np.float32), [whole(level)]
+            if level.size > 3 * most:
+                known = [w.polygon / scale for own in words for w in own if w.score > _SURE]
+                windows = self.windows(level, depth > 0, context, known)
             seen = [self._search(level, window, candidates) for window in windows]
-            for kind, regions in enumerate(found):
-                new = [
+            for kind, found in enumerate((words, lines)):
+                new = (
                     Region((region.polygon * scale).clip(0, size), region.score)
                     for both in seen
                     for region in both[kind]
                     if not depth or region.thickness >= _MIN_COARSE_HEIGHT
-                ]
-                new = [region for region in new if geometry.signed_area(region.polygon) > 4]
-                regions[:] = merge_scales(regions, new, self.thresholds.overlap) if depth else new
-        return found
+                )
+                found.insert(0, [r for r in new if geometry.signed_area(r.polygon) > 4])
+        merge = partial(merge_scales, threshold=self.thresholds.overlap)
+        return reduce(merge, words), reduce(merge, lines)
 
-    def windows(self, level: Array, thick_only: bool = False, context: int = 0) -> list[Window]:
-        """The parts of a picture that are worth searching."""
+    def windows(
+        self, level: Array, thick_only: bool = False, context: int = 0, known: Sequence[Array] = ()
+    ) -> list[Window]:
+        """The parts of a picture that are worth searching, but for the `known` words."""
         if not self.parts or not self.thresholds.proposal:
             return [whole(level)]
-        return propose(self.parts[0], level, self.thresholds.proposal, thick_only, context)
+        return propose(self.parts[0], level, self.thresholds.proposal, thick_only, context, known)
 
     def maps(self, pixels: Array, is_whole: bool = True) -> tuple[dict[str, Array], Array]:
         """The network's outputs, and the x, y margin that was put round the picture."""
@@ -101,8 +105,7 @@ def levels(pixels: Array) -> Iterator[Array]:
     pixels = geometry.resize(pixels, round(width * scale), round(height * scale))
     yield pixels
     while min(pixels.shape[:2]) >= _STEP * _MIN_SIDE:
-        # A whole factor takes OpenCV's fast path.
-        pixels = cv2.resize(pixels, None, fx=1 / _STEP, fy=1 / _STEP, interpolation=cv2.INTER_AREA)
+        pixels = geometry.shrunk(pixels, *(round(side / _STEP) for side in pixels.shape[1::-1]))
         yield pixels
 
 

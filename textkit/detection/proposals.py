@@ -1,10 +1,12 @@
 """The windows of a picture that are worth a search, by the proposal network's map."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import cv2
 import numpy as np
 
+from textkit import geometry
 from textkit.detection.ends import sigmoid
 from textkit.detection.tiling import run_in_tiles
 from textkit.images import Array
@@ -16,6 +18,8 @@ CELL = 16  # a proposal's side, in the picture's own pixels
 GRID = 32  # windows start and end on multiples of this many pixels
 _OVERHEAD = 14  # what one more run of the network costs, in squares of that grid
 _ROOM = 14, 28  # pixels above and below a proposed cell, and beside it
+_AROUND = 0.3, 0.1, 0.3, 0.1  # of a known word, in heights
+_THIN = 0.5  # by so much, any text is likelier there than thick text
 _MOST = 0.8  # beyond this share of the picture, one window takes the whole
 _LIKELY, _SPARE = 0.3, 60  # a probability that is always followed up; and squares for the rest
 
@@ -25,15 +29,28 @@ def whole(pixels: Array) -> Window:
 
 
 def propose(
-    runner: Runner, pixels: Array, least: float, thick_only: bool, context: int
+    runner: Runner,
+    pixels: Array,
+    least: float,
+    thick_only: bool,
+    context: int,
+    known: Sequence[Array] = (),
 ) -> list[Window]:
-    """`context` is how many more squares of the grid go round each."""
+    """`context` is how many more squares of the grid go round each.
+
+    Within the `known` outlines of thick words only thin text is looked for, as from afar a
+    paragraph can pass for a word.
+    """
     height, width = pixels.shape[:2]
     half = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     down, across = (-side % GRID for side in half.shape[:2])
     canvas = cv2.copyMakeBorder(half, 0, down, 0, across, cv2.BORDER_REPLICATE)
-    logits = run_in_tiles(runner, canvas, CELL // 2, GRID)["proposals"][int(thick_only)]
-    probs = sigmoid(logits[: -(-height // CELL), : -(-width // CELL)])
+    logits = run_in_tiles(runner, canvas, CELL // 2, GRID)["proposals"]
+    text, thick = sigmoid(logits[:, : -(-height // CELL), : -(-width // CELL)])
+    is_known = np.zeros(text.shape, np.uint8)
+    for outline in known:
+        cv2.fillPoly(is_known, [(geometry.padded(outline, *_AROUND) // CELL).astype(np.int32)], 1)
+    probs = thick * (1 - is_known) if thick_only else text * (text > is_known * (thick + _THIN))
     return windows(probs, least, height, width, context)
 
 
