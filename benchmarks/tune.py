@@ -24,7 +24,7 @@ from textkit.data.formats import open_labels
 from textkit.data.samples import Photo
 from textkit.detection import metrics
 from textkit.evaluation.photos import reading_sums
-from textkit.pipeline.assembly import MIN_CONFIDENCE
+from textkit.pipeline.candidate import MIN_CONFIDENCE
 from textkit.pipeline.sharpening import sharpened
 from textkit.recognition.calibration import UNCALIBRATED, fitted
 from textkit.results import Word

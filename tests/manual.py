@@ -14,7 +14,8 @@ BRIEFLY = """
 set -e
 textkit() {
   case $1 in
-    train) command textkit "$@" trainer.max_steps=2 trainer.validations=1 data.batch_size=4 ;;
+    train) command textkit "$@" trainer.max_steps=2 trainer.validations=1 data.batch_size=4 \
+      data.synthetic_val=8 ;;
     *) command textkit "$@" ;;
   esac
 }

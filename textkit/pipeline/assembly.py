@@ -14,13 +14,12 @@ from textkit.charset import FOREIGN
 from textkit.images import Array
 from textkit.layout.blocks import arrange
 from textkit.pipeline import direction
-from textkit.pipeline.candidate import Candidate, ReadLine, mean_confidence
+from textkit.pipeline.candidate import MIN_CONFIDENCE, Candidate, ReadLine, mean_confidence
 from textkit.pipeline.request import Request
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Block, Char, Line, Reading, Unread, Word
 from textkit.scripts import RIGHT_TO_LEFT, is_square
 
-MIN_CONFIDENCE = 0.3
 _LONG, _CLEAR = 15, 0.85  # a line of more characters, with this mean confidence, is surely text
 _BACKED = 0.18  # the confidence that a word needs where others vouch for it:
 _LIKELY_LINE = 0.5  # those of its line, by this mean confidence;

@@ -12,6 +12,7 @@ from textkit.recognition.decode import Prediction
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Reading, Region
 
+MIN_CONFIDENCE = 0.3  # of a word that is returned by default
 _FAINT_SCORE, _NO_CONFIDENCE = 0.93, 0.03
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from textkit import geometry
 from textkit.images import Array
-from textkit.pipeline.candidate import Candidate, ReadLine, is_more_confident
+from textkit.pipeline.candidate import MIN_CONFIDENCE, Candidate, ReadLine, is_more_confident
 from textkit.pipeline.lines import read_lines
 from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
@@ -14,7 +14,6 @@ from textkit.results import Region
 # A longer line shows a word's case and spaces, which the word alone does not.
 _HIGH_CONFIDENCE, _HIGH_IN_LONG_LINE, _LONG = 0.85, 0.75, 24
 _MARGIN, _RESPLIT = 0.0, 0.35  # by how much the second reading must be surer; and to move spaces
-_LEAST_SPLIT = 0.3
 
 
 def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]) -> list[ReadLine]:
@@ -49,7 +48,7 @@ def _replaces(second: list[Candidate], first: list[Candidate], in_long_line: boo
     if len(second) == len(first):
         return is_more_confident(second, first, _MARGIN)
     # A clear line keeps even its least sure words, such as a quotation mark that alone reads 66.
-    is_sure = not in_long_line or all(word.reading.confidence >= _LEAST_SPLIT for word in second)
+    is_sure = not in_long_line or all(word.reading.confidence >= MIN_CONFIDENCE for word in second)
     return is_sure and is_more_confident(second, first, _RESPLIT)
 
 

@@ -54,10 +54,11 @@ class Prediction:
         return Prediction(*rows, gaps, attention, text)
 
 
-def until_eos(probabilities: Array, attention: Array | None) -> Prediction:
+def until_eos(logits: Array, attention: Array | None) -> Prediction:
     """(steps, classes) up to the first step that most likely ends the word."""
-    ends = np.flatnonzero(probabilities.argmax(1) == 0)
-    length = int(ends[0]) if ends.size else len(probabilities)
+    ends = np.flatnonzero(logits.argmax(1) == 0)
+    length = int(ends[0]) if ends.size else len(logits)
+    probabilities = softmax(logits[: length + 1])  # most steps lie beyond the word's end
     gaps = np.append(np.ones(length), probabilities[length, 0] if ends.size else 0)
     if attention is None:
         return Prediction(probabilities[:length], (np.arange(length) + 0.5) / max(length, 1), gaps)
@@ -100,9 +101,7 @@ def predictions(outputs: Mapping[str, Array], by_ctc: bool, is_line: bool) -> li
         return [ctc_greedy(outputs["logits"])]
     if is_line:
         return [ctc_greedy(outputs["frames"], outputs["attention"].shape[1])]
-    ends = np.flatnonzero((logits := outputs["logits"]).argmax(1) == 0)
-    used = logits[: ends[0] + 1] if ends.size else logits  # most steps lie beyond the word's end
-    steps = until_eos(softmax(used), outputs.get("attention"))
+    steps = until_eos(outputs["logits"], outputs.get("attention"))
     if "frames" not in outputs or steps.attention is None:
         return [steps]
     frames = ctc_greedy(outputs["frames"], steps.attention.shape[1])

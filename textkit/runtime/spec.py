@@ -32,6 +32,11 @@ class ModelSpec:
         """The network's submodules that run apart from it, each as a graph of its own."""
         return ()
 
+    @property
+    def graphs(self) -> tuple[str, ...]:
+        """The whole network, whose name is "", and its parts."""
+        return "", *self.parts
+
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=2, ensure_ascii=False) + "\n"
 

@@ -51,7 +51,7 @@ class Stage[Spec: ModelSpec]:
         spec = cls.spec_type.read(folder)
         if device == "cpu":
             load = partial(_graph_runner, folder, spec, threads or default_threads())
-            loads = [partial(load, part) for part in ("", *spec.parts)]
+            loads = [partial(load, part) for part in spec.graphs]
             # A caller's own folder may be damaged or replaced, so it is opened at once.
             stage = cls(spec, *(LazyRunner(o) if folder.parent == SHIPPED else o() for o in loads))
         else:
@@ -79,7 +79,7 @@ def _device_runners(folder: Path, spec: ModelSpec, device: str) -> list[Runner]:
         from textkit.runtime.torch_runner import on_device
         from textkit.runtime.weights import load_network
     network = load_network(folder, spec)
-    return [on_device(network.part(part), device) for part in ("", *spec.parts)]
+    return [on_device(network.part(part), device) for part in spec.graphs]
 
 
 def _graph_runner(folder: Path, spec: ModelSpec, threads: int, part: str) -> Runner:

@@ -90,7 +90,7 @@ def save_model(
 
 
 def save_graphs(folder: Path, spec: ModelSpec, samples: Sequence[Array] = ()) -> None:
-    for part in ("", *spec.parts):
+    for part in spec.graphs:
         files.replace_file(files.graph_file(folder, part), graph_of(folder, spec, samples, part))
 
 

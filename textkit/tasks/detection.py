@@ -170,7 +170,7 @@ class DetectionTask(Task):
         return rounded_kernels(self.network) if self._rounding else nullcontext()
 
     def validate(self, shard: slice) -> Mapping[str, float]:
-        runners = (TorchRunner(self.network.part(name)) for name in ("", *self.spec.parts))
+        runners = (TorchRunner(self.network.part(name)) for name in self.spec.graphs)
         detector = Detector(self.spec, *runners)
         sums: Counter[str] = Counter()
         real = ((photo.picture.load(), photo.words) for photo in self.real.val[shard])

@@ -6,8 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from textkit import polygons
-from textkit.pipeline.assembly import MIN_CONFIDENCE
-from textkit.pipeline.candidate import Candidate, ReadLine
+from textkit.pipeline.candidate import MIN_CONFIDENCE, Candidate, ReadLine
 from textkit.pipeline.linking import TextLine
 from textkit.pipeline.video.fusion import Observation
 from textkit.pipeline.video.keyframes import GreyFrame, KeyFrame
