@@ -1,4 +1,4 @@
-"""textkit alone: its time by stage, and how time and memory grow with the work.
+"""textkit alone: its time by stage, and how time and memory go with the work and the threads.
 
 Usage: python benchmarks/scaling.py DATA
 """
@@ -39,6 +39,7 @@ class TimedRunner:
 
 def by_stage(paths: list[Path]) -> None:
     reader, totals = textkit.Reader(threads=1), Counter[str]()
+    list(reader.read_many(paths[:20]))  # so that models and word lists are loaded
     for name in ("detector", "recognizer", "upscaler"):
         stage = getattr(reader, name)
         stage.runner = TimedRunner(stage.runner, f"{name}'s network", totals)
@@ -62,6 +63,17 @@ def growth(paths: list[Path]) -> None:
     print(f"ten times the photos: {many / few:.1f} times the time")
 
 
+def threads(name: str, paths: list[Path]) -> None:
+    one, two = (textkit.Reader(threads=count) for count in (1, 2))
+    ways = (
+        lambda: list(map(one, paths)),
+        lambda: list(map(two, paths)),
+        lambda: list(two.read_many(paths)),
+    )
+    slow, each, many = (min(seconds(way) for _ in range(2)) for way in ways)
+    print(f"{name} on two threads: {slow / each:.2f}x one at a time, {slow / many:.2f}x together")
+
+
 def memory(paths: list[Path]) -> None:
     rng, pictures = Random(0), [textkit.load_image(path) for path in paths[:20]]
     parts = (
@@ -78,3 +90,5 @@ if __name__ == "__main__":
     photos = image_files(Path(sys.argv[1], "photos/icdar2015/test/images"))[::5]
     for measure in (memory, by_stage, growth):
         measure(photos)
+    threads("large photos", image_files(Path(sys.argv[1], "photos/large")))
+    threads("book pages", image_files(Path(sys.argv[1], "pages/books/test"))[:4])

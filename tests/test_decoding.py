@@ -22,7 +22,7 @@ def read(prediction, **constraints):
 
 def test_a_word_ends_at_eos():
     probs = np.array([[0.1, 0.9, 0], [0.2, 0, 0.8], [0.5, 0.3, 0.2], [0, 1, 0]])
-    reading = decode.Decoder(Charset("ab")).best(decode.until_eos(np.log(probs), None))
+    reading = decode.Decoder(Charset("ab")).best(decode.until_eos(np.log(probs + 1e-12), None))
     assert (reading.text, reading.confidence) == ("ab", pytest.approx(0.9 * 0.8 * 0.5))
     assert [char.confidence for char in reading.chars] == pytest.approx([0.9, 0.8])
 

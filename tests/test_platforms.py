@@ -100,12 +100,13 @@ def test_heic_that_is_branded_mif1(reader, tmp_path):
 def test_explain_shows_the_scale_that_the_reader_used(reader, monkeypatch):
     from textkit.outputs.explain import explain
 
-    image, shapes, maps = np.asarray(crop("Hotel")), [], reader.detector.maps
+    image, shapes, runner = np.asarray(crop("Hotel")), [], reader.detector.runner
 
-    def noting(pixels, *whole):
-        shapes.append(pixels.shape)
-        return maps(pixels, *whole)
+    def noting(images):
+        shapes.append(images.shape[1:])
+        return runner(images=images)
 
-    monkeypatch.setattr(reader.detector, "maps", noting)
+    monkeypatch.setattr(reader.detector, "runner", noting)
     list(explain(reader, image, None))
-    assert shapes[0] == max(shapes[1:]) != image.shape  # the maps' run, and the reader's finest
+    assert shapes[0] == max(shapes[1:])  # the maps' run, and the reader's finest
+    assert shapes[0][1] >= 2 * image.shape[1]

@@ -81,6 +81,13 @@ def test_large_words_are_searched_once_and_the_small_print_beside_them_is_still_
     assert pixels < 0.5e6
 
 
+def test_threads_that_share_a_large_picture_read_what_one_does(reader):
+    placed = [(f"Gate {n} is open", (100 + 700 * (n % 3), 100 + 300 * n)) for n in range(5)]
+    picture = lettering((2900, 1700), placed, 30)
+    assert (scene := textkit.Reader(threads=3)(picture)) == reader(picture)
+    assert scene.text.count("is open") == 5
+
+
 @pytest.mark.parametrize("height", [14, 40, 100, 260, 700])
 @pytest.mark.parametrize(("ink", "background"), [("black", "white"), ("#aaa", "#222")])
 def test_a_lone_word_of_any_size_is_found_in_a_large_picture(reader, height, ink, background):

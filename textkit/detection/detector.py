@@ -1,7 +1,9 @@
 """Find the words and the lines in a picture of any size."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -15,12 +17,13 @@ from textkit.detection.spec import DetectionSpec
 from textkit.detection.tiling import framed, run_in_tiles
 from textkit.images import Array, Source, load_image
 from textkit.results import Region
-from textkit.runtime.runners import Runner
+from textkit.runtime.runners import Runner, run_jobs
 from textkit.runtime.stage import Stage
 
 _CONTEXT = 96  # pixels round each tile of a large picture
 _STEP = 3  # from one scale to the next
 _MIN_COARSE_HEIGHT = 26  # a word this high at one scale is too large for the scale before it
+_LARGE_WINDOW = 400_000  # pixels
 _SURE = 0.98  # the score of a word that needs no search at a finer scale
 _MIN_SIDE = 36  # under three times this, a level holds no word that is too large for it
 _LONG = 8  # in heights
@@ -36,6 +39,7 @@ class Detector(Stage[DetectionSpec]):
     """Finds text. Get one from `Detector.load()`."""
 
     spec_type, shipped = DetectionSpec, "dca_east_small"
+    has_large_maps = True
 
     def __init__(self, spec: DetectionSpec, runner: Runner, *parts: Runner) -> None:
         super().__init__(spec, runner, *parts)
@@ -62,7 +66,8 @@ class Detector(Stage[DetectionSpec]):
             if level.size > 3 * most:
                 known = [w.polygon / scale for own in words for w in own if w.score > _SURE]
                 windows = self.windows(level, depth > 0, context, known)
-            seen = [self._search(level, window, candidates) for window in windows]
+            search = partial(self._search, level=level, candidates=candidates)
+            seen = list(chain(*(run_jobs(self.runner, search, jobs) for jobs in _rounds(windows))))
             for kind, found in enumerate((words, lines)):
                 new = (
                     Region((region.polygon * scale).clip(0, size), region.score)
@@ -82,20 +87,35 @@ class Detector(Stage[DetectionSpec]):
             return [whole(level)]
         return propose(self.parts[0], level, self.thresholds.proposal, thick_only, context, known)
 
-    def maps(self, pixels: Array, is_whole: bool = True) -> tuple[dict[str, Array], Array]:
+    def maps(self, pixels: Array) -> tuple[dict[str, Array], Array]:
         """The network's outputs, and the x, y margin that was put round the picture."""
-        canvas, margin = framed(pixels, is_whole)
-        return run_in_tiles(self.runner, canvas, STRIDE, _CONTEXT), margin
+        return _maps(self.runner, pixels, True)
 
-    def _search(self, level: Array, window: Window, candidates: bool) -> list[list[Region]]:
+    def _search(
+        self, runner: Runner, window: Window, level: Array, candidates: bool
+    ) -> list[list[Region]]:
         """The words in a window, and its lines."""
         part, limits = level[window], self.thresholds
-        maps, margin = self.maps(part, part.shape == level.shape)
+        maps, margin = _maps(runner, part, part.shape == level.shape)
         words = decode(maps["logits"], maps["offsets"], limits, candidates)
         words = words if limits.baseline else list(map(_heightened, words))
         lines = decode_lines(maps["lines"], limits) if "lines" in maps else []
         shift = np.array([window[1].start, window[0].start], np.float32) - margin
         return [[Region(r.polygon + shift, r.score) for r in own] for own in (words, lines)]
+
+
+def _maps(runner: Runner, pixels: Array, is_whole: bool) -> tuple[dict[str, Array], Array]:
+    canvas, margin = framed(pixels, is_whole)
+    return run_in_tiles(runner, canvas, STRIDE, _CONTEXT), margin
+
+
+def _rounds(windows: Sequence[Window]) -> Iterator[list[Window]]:
+    """Small windows are searched side by side. A large one goes alone, with all the threads."""
+
+    def if_large(window: Window) -> Window | None:
+        return window if math.prod(s.stop - s.start for s in window) > _LARGE_WINDOW else None
+
+    return (list(group) for _, group in groupby(windows, if_large))
 
 
 def levels(pixels: Array) -> Iterator[Array]:

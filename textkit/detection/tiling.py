@@ -5,7 +5,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from textkit.images import Array
-from textkit.runtime.runners import Runner
+from textkit.runtime.runners import Runner, run_jobs
 
 _TILE = 1152  # pixels
 
@@ -22,9 +22,10 @@ def run_in_tiles(runner: Runner, canvas: Array, stride: int, context: int) -> di
         return slice((pixels.start - origin) // stride, (pixels.stop - origin) // stride)
 
     shape, maps = [side // stride for side in canvas.shape[:2]], dict[str, Array]()
-    spans = (_spans(side, context) for side in canvas.shape[:2])
-    for (rows, own_rows), (columns, own_columns) in product(*spans):
-        outputs = runner(images=np.ascontiguousarray(canvas[None, rows, columns]))
+    tiles = list(product(*(_spans(side, context) for side in canvas.shape[:2])))
+    parts = [canvas[None, rows, columns] for (rows, _), (columns, _) in tiles]
+    seen = run_jobs(runner, lambda own, part: own(images=np.ascontiguousarray(part)), parts)
+    for ((rows, own_rows), (columns, own_columns)), outputs in zip(tiles, seen, strict=True):
         for name, (tile,) in outputs.items():
             if name not in maps:
                 maps[name] = np.empty((len(tile), *shape), np.float32)

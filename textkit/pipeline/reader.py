@@ -16,7 +16,6 @@ from textkit.images import Array, Source
 from textkit.layout.blocks import Layout
 from textkit.pipeline.assembly import assemble
 from textkit.pipeline.candidate import ReadLine
-from textkit.pipeline.parallel import map_ahead
 from textkit.pipeline.request import Request
 from textkit.pipeline.restoring import is_crop, restored
 from textkit.pipeline.sharpening import sharpened
@@ -25,6 +24,7 @@ from textkit.pipeline.video.reading import Progress, VideoReader, VideoSteps
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Scene, Track
 from textkit.runtime.folder import ModelName
+from textkit.runtime.parallel import map_ahead
 from textkit.runtime.runners import default_threads
 from textkit.runtime.stage import Stage
 from textkit.sources.base import Document

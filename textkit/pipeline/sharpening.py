@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from textkit.pipeline.candidate import ReadLine
+from textkit.recognition.decode import Prediction
 from textkit.sr.second_reading import combined
 from textkit.sr.spec import Rule
 from textkit.sr.upscaler import Upscaler
@@ -17,11 +18,17 @@ def sharpened(lines: Sequence[ReadLine], upscaler: Upscaler, rule: Rule) -> list
         if rule.tries(len(word.crop), word.reading.confidence)
     }
     seen = [(word.recognizer, word.prediction) for word in chosen.values()]
-    pictures = upscaler.sharpen([word.crop for word in chosen.values()], seen)
+    crops = [word.crop for word in chosen.values()]
+    pictures = dict(zip(chosen, upscaler.sharpen(crops, seen), strict=True))
     lines = [replace(line, words=list(line.words)) for line in lines]
-    for ((number, index), word), (sharp, guidance) in zip(chosen.items(), pictures, strict=True):
-        (again,) = word.recognizer.predict([sharp], [lines[number].text])
-        both = combined(word.recognizer, word.prediction, again, rule.margin)
+    again: dict[tuple[int, int], Prediction] = {}
+    for by in {word.recognizer for word in chosen.values()}:
+        own = {place: pictures[place][0] for place, word in chosen.items() if word.recognizer is by}
+        contexts = [lines[number].text for number, _ in own]
+        again.update(zip(own, by.predict(list(own.values()), contexts), strict=True))
+    for (number, index), word in chosen.items():
+        sharp, guidance = pictures[number, index]
+        both = combined(word.recognizer, word.prediction, again[number, index], rule.margin)
         word = replace(word, sharp=sharp, guidance=guidance)
         if both is not word.prediction:
             reading = word.recognizer.decoder.best(both)

@@ -2,14 +2,18 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import batched, chain
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from textkit.images import Array
+from textkit.runtime.parallel import map_ahead
 
 CGROUP = Path("/sys/fs/cgroup")
 
@@ -20,6 +24,31 @@ class Runner(Protocol):
         """How many input pixels are best run at once."""
 
     def __call__(self, **inputs: Array) -> dict[str, Array]: ...
+
+
+@dataclass(frozen=True)
+class ThreadedRunner:
+    """One network and several threads. Jobs go fastest side by side, on a thread each."""
+
+    shared: Runner  # for a lone job, which all the threads may work on
+    single: Runner  # on one thread
+    threads: int
+
+    @property
+    def batch_pixels(self) -> int:
+        return self.single.batch_pixels
+
+    def __call__(self, **inputs: Array) -> dict[str, Array]:
+        return self.shared(**inputs)
+
+
+def run_jobs[Job, Output](
+    runner: Runner, work: Callable[[Runner, Job], Output], jobs: Sequence[Job]
+) -> Iterator[Output]:
+    """`work` on each job, with the runner to use for it. The results come in order."""
+    if isinstance(runner, ThreadedRunner) and len(jobs) > 1:
+        return map_ahead(partial(work, runner.single), jobs, runner.threads)
+    return map(partial(work, runner), jobs)
 
 
 def available_cores() -> int:
@@ -49,16 +78,20 @@ def run_by_shape(
     groups: dict[tuple[int, ...], list[tuple[int, dict[str, Array]]]] = {}
     for index, sample in enumerate(samples):
         groups.setdefault(sample["images"].shape, []).append((index, sample))
-    results = {}
-    for (height, width, _), group in groups.items():
-        size = max(1, runner.batch_pixels // (height * width))
-        for start in range(0, len(group), size):
-            indexes, batch = zip(*group[start : start + size], strict=True)
-            outputs = runner(**{name: np.stack([s[name] for s in batch]) for name in batch[0]})
-            for row, index in enumerate(indexes):
-                results[index] = finish(
-                    index, {name: value[row] for name, value in outputs.items()}
-                )
+    batches = [
+        batch
+        for (height, width, _), group in groups.items()
+        for batch in batched(group, max(1, runner.batch_pixels // (height * width)), strict=False)
+    ]
+
+    def run(own: Runner, batch: Sequence[tuple[int, dict[str, Array]]]) -> list[tuple[int, Any]]:
+        outputs = own(**{name: np.stack([s[name] for _, s in batch]) for name in batch[0][1]})
+        return [
+            (index, finish(index, {name: value[row] for name, value in outputs.items()}))
+            for row, (index, _) in enumerate(batch)
+        ]
+
+    results = dict(chain.from_iterable(run_jobs(runner, run, batches)))
     return [results[index] for index in range(len(results))]
 
 

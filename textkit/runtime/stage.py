@@ -19,13 +19,14 @@ from textkit.runtime.folder import (
     weights_hash,
 )
 from textkit.runtime.onnx_runner import LazyRunner, OnnxRunner
-from textkit.runtime.runners import Runner, default_threads
+from textkit.runtime.runners import Runner, ThreadedRunner, default_threads
 from textkit.runtime.spec import ModelSpec
 
 
 class Stage[Spec: ModelSpec]:
     spec_type: ClassVar[type[Any]]
     shipped: ClassVar[str]
+    has_large_maps: ClassVar[bool] = False  # so that threads gain by sharing one run
 
     def __init__(self, spec: Spec, runner: Runner, *parts: Runner) -> None:
         self.spec = spec
@@ -50,10 +51,8 @@ class Stage[Spec: ModelSpec]:
         folder = locate(name or cls.shipped)
         spec = cls.spec_type.read(folder)
         if device == "cpu":
-            load = partial(_graph_runner, folder, spec, threads or default_threads())
-            loads = [partial(load, part) for part in spec.graphs]
-            # A caller's own folder may be damaged or replaced, so it is opened at once.
-            stage = cls(spec, *(LazyRunner(o) if folder.parent == SHIPPED else o() for o in loads))
+            count = threads or default_threads()
+            stage = cls(spec, *(cls._cpu_runner(folder, spec, count, part) for part in spec.graphs))
         else:
             stage = cls(spec, *_device_runners(folder, spec, device))
         stage.folder, stage._placement = folder, (device, threads)
@@ -61,6 +60,18 @@ class Stage[Spec: ModelSpec]:
         is_shipped = folder == SHIPPED / cls.shipped
         stage._name = cls.shipped if is_shipped else folder if is_path else name
         return stage
+
+    @classmethod
+    def _cpu_runner(cls, folder: Path, spec: ModelSpec, threads: int, part: str) -> Runner:
+        def opened(count: int) -> Runner:
+            load = partial(_graph_runner, folder, spec, count, part)
+            # A caller's own folder may be damaged or replaced, so it is opened at once.
+            return LazyRunner(load) if folder.parent == SHIPPED else load()
+
+        single = opened(1)
+        if threads == 1:
+            return single
+        return ThreadedRunner(opened(threads) if cls.has_large_maps else single, single, threads)
 
     def single_threaded(self) -> Self:
         """The same model on one thread, for callers that run several at once."""

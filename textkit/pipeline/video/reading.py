@@ -10,7 +10,6 @@ from textkit.errors import ImageError
 from textkit.images import Array
 from textkit.pipeline.candidate import ReadLine
 from textkit.pipeline.linking import TextLine
-from textkit.pipeline.parallel import map_ahead
 from textkit.pipeline.request import Request
 from textkit.pipeline.steps import Steps, find, first_reading, read_given, refined
 from textkit.pipeline.video import fusion
@@ -19,6 +18,7 @@ from textkit.pipeline.video.lines import finished_lines
 from textkit.pipeline.video.tracker import Tracker
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Track
+from textkit.runtime.parallel import map_ahead
 from textkit.sources.base import Clip, Frame
 
 Progress = Callable[[float, float | None], None]  # seconds read, and the clip's length if known
