@@ -5,6 +5,9 @@ defaults:
 model:
   arguments:
     strength: 1.0
+optim:
+  lr: 8.0e-4
+  decay: 0.8
 task:
   unguided: 0.12
   weights:

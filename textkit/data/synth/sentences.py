@@ -173,11 +173,12 @@ def passport(texts: Texts, rng: Random) -> list[str]:
 
 def line_of(phrase: Phrase, texts: Texts, length: int, rng: Random) -> list[str]:
     """Words that the character set has, to about `length` characters with their spaces."""
-    words: list[str] = []
+    is_listed = length > 5 and not texts.words and rng.random() < 0.1
+    words = list(filter(texts.knows, [rng.choice("•••••••-–*")])) if is_listed else []
     for _ in range(3 * length):
         more = texts.token(rng).split() if texts.words else filter(texts.knows, phrase(texts, rng))
         for word in more:
-            if words and len(" ".join(words)) + len(word) // 2 >= length:
+            if len(words) > is_listed and len(" ".join(words)) + len(word) // 2 >= length:
                 return words
             words.append(word)
     return words or [texts.token(rng)]
