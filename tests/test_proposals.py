@@ -18,7 +18,7 @@ import textkit
 from textkit import geometry
 from textkit.data.samples import Annotation
 from textkit.detection import loss, targets
-from textkit.detection.proposals import windows
+from textkit.detection.proposals import propose, windows
 from textkit.detection.tiling import run_in_tiles
 from textkit.engine.config import compose
 from textkit.engine.run import create_task
@@ -69,16 +69,21 @@ def test_a_16_pixel_word_in_12_megapixels_is_found_with_a_fraction_of_the_work()
     assert text.split() == ["2468", "Platform"] and pixels < 1e6
 
 
-def test_large_words_are_searched_once_and_the_small_print_beside_them_is_still_found():
-    rows = ["Morning market", "Fresh bread daily", "Coffee and tea"]
-    placed = [(row, (300, 300 + 300 * number)) for number, row in enumerate(rows)]
-    picture = lettering((2400, 1600), placed, 130)
-    picture.paste(
-        "black", (310, 470), lettering((200, 26), [("since 1921", (2, 2))], 20, 255, 0, "L")
-    )
-    text, pixels = read_counting_pixels(picture)
-    assert text.split("\n") == [rows[0], "since 1921", *rows[1:]]
-    assert pixels < 0.5e6
+@pytest.mark.parametrize(("logit", "is_searched"), [(1.0, False), (4.0, True)])
+def test_a_known_word_is_searched_again_only_where_text_is_plain(logit, is_searched):
+    def runner(images):
+        logits = np.full((1, 2, *(side // 8 for side in images.shape[1:3])), -9, np.float32)
+        logits[..., 12:18, 12:30] = logit
+        return {"proposals": logits}
+
+    pixels, word = np.zeros((960, 1280, 3), np.uint8), geometry.rectangle(180, 180, 500, 300)
+    assert propose(runner, pixels, 0.2, False, 0)
+    assert bool(propose(runner, pixels, 0.2, False, 0, [word])) == is_searched
+
+
+def test_a_receipt_that_looks_like_one_word_from_afar_is_read(reader, shared):
+    image = shared / "data/pages/sroie/test/images/9.webp"  # a small slip on a large scan
+    assert len(reader(image).words) > 60
 
 
 def test_threads_that_share_a_large_picture_read_what_one_does(reader):

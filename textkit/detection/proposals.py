@@ -19,7 +19,7 @@ GRID = 32  # windows start and end on multiples of this many pixels
 _OVERHEAD = 14  # what one more run of the network costs, in squares of that grid
 _ROOM = 14, 28  # pixels above and below a proposed cell, and beside it
 _AROUND = 0.3, 0.1, 0.3, 0.1  # of a known word, in heights
-_THIN = 0.5  # by so much, any text is likelier there than thick text
+_PLAIN = 0.9  # a probability that text of a size for this scale reaches
 _MOST = 0.8  # beyond this share of the picture, one window takes the whole
 _LIKELY, _SPARE = 0.3, 60  # a probability that is always followed up; and squares for the rest
 
@@ -36,22 +36,28 @@ def propose(
     context: int,
     known: Sequence[Array] = (),
 ) -> list[Window]:
-    """`context` is how many more squares of the grid go round each.
-
-    Within the `known` outlines of thick words only thin text is looked for, as from afar a
-    paragraph can pass for a word.
-    """
+    """`context` is how many more squares of the grid go round each. `known` are found words."""
     height, width = pixels.shape[:2]
     half = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     down, across = (-side % GRID for side in half.shape[:2])
     canvas = cv2.copyMakeBorder(half, 0, down, 0, across, cv2.BORDER_REPLICATE)
     logits = run_in_tiles(runner, canvas, CELL // 2, GRID)["proposals"]
-    text, thick = sigmoid(logits[:, : -(-height // CELL), : -(-width // CELL)])
-    is_known = np.zeros(text.shape, np.uint8)
-    for outline in known:
-        cv2.fillPoly(is_known, [(geometry.padded(outline, *_AROUND) // CELL).astype(np.int32)], 1)
-    probs = thick * (1 - is_known) if thick_only else text * (text > is_known * (thick + _THIN))
-    return windows(probs, least, height, width, context)
+    probs = sigmoid(logits[int(thick_only), : -(-height // CELL), : -(-width // CELL)])
+    return windows(_without(probs, known), least, height, width, context)
+
+
+def _without(probs: Array, words: Sequence[Array]) -> Array:
+    """With no proposal on a larger scale's words, whose letters give faint ones.
+
+    One with a plain proposal on it stays, as from afar a paragraph or a page can pass for a word.
+    """
+    kept = probs.copy()
+    for outline in words:
+        cells = (geometry.padded(outline, *_AROUND) // CELL).astype(np.int32)
+        inside = cv2.fillPoly(np.zeros(probs.shape, np.uint8), [cells], 1).astype(bool)
+        if probs[inside].max(initial=0) < _PLAIN:
+            kept[inside] = 0
+    return kept
 
 
 def windows(probs: Array, least: float, height: int, width: int, context: int = 0) -> list[Window]:
