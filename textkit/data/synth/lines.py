@@ -24,7 +24,7 @@ _SPECIAL = {
     devices.marking: 0.035,
     devices.dot_matrix: 0.02,
     unusual.stacked: 0.03,
-    unusual.signpost: 0.03,
+    unusual.signpost: 0.02,
     unusual.foreign: 0.025,
 }
 

@@ -66,7 +66,7 @@ class _Sheet:
         if rng.random() < 0.3:
             middle, gutter = width * rng.uniform(0.3, 0.7), size * rng.uniform(0.8, 2)
             spans = [(spans[0][0], middle - gutter), (middle + gutter, spans[0][1])]
-        bullet = rng.choice("•••-–*") if rng.random() < 0.15 and not typography.texts.words else ""
+        bullet = sentences.list_marker(typography.texts, rng) if rng.random() < 0.15 else ""
         for left, right in spans:
             for baseline in np.arange(1, count + 1) * pitch + y:
                 if baseline - size > len(self.mask):

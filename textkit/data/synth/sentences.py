@@ -171,14 +171,20 @@ def passport(texts: Texts, rng: Random) -> list[str]:
     return [line[rng.choice((0, rng.randrange(20))) :][: rng.randint(20, 44)]]
 
 
+def list_marker(texts: Texts, rng: Random) -> str:
+    """A bullet or dash, or none if the character set lacks it or the texts are the user's own."""
+    marker = rng.choice("•••••••-–*")
+    return marker if texts.knows(marker) and not texts.words else ""
+
+
 def line_of(phrase: Phrase, texts: Texts, length: int, rng: Random) -> list[str]:
     """Words that the character set has, to about `length` characters with their spaces."""
-    is_listed = length > 5 and not texts.words and rng.random() < 0.1
-    words = list(filter(texts.knows, [rng.choice("•••••••-–*")])) if is_listed else []
+    marker = list_marker(texts, rng) if length > 5 and rng.random() < 0.1 else ""
+    words = marker.split()
     for _ in range(3 * length):
         more = texts.token(rng).split() if texts.words else filter(texts.knows, phrase(texts, rng))
         for word in more:
-            if len(words) > is_listed and len(" ".join(words)) + len(word) // 2 >= length:
+            if len(words) > len(marker) and len(" ".join(words)) + len(word) // 2 >= length:
                 return words
             words.append(word)
     return words or [texts.token(rng)]

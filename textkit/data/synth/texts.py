@@ -8,7 +8,14 @@ from random import Random
 
 from textkit.alphabets import ALPHABET_OF_LANGUAGE, script_of
 from textkit.charset import FOREIGN, LATIN, Charset
-from textkit.data.synth.vocabulary import SHARES, any_word, capitalised, in_capitals, running_word
+from textkit.data.synth.vocabulary import (
+    SHARES,
+    any_word,
+    capitalised,
+    in_capitals,
+    is_accented,
+    running_word,
+)
 
 _CODE = string.ascii_uppercase + string.digits * 2
 _UNITS = ("%", "kg", "g", "ml", "km", "m", "°C", "°", "V", "W", "kWh", "mm", "th", "st", "am", "pm")
@@ -103,7 +110,8 @@ class Texts:
             return self.token(rng)
         word = running_word(language := self.any_language(rng), rng)
         is_pronoun = language == "en" and word.partition("'")[0] == "i"
-        word = capitalised(word, language) if is_pronoun or rng.random() < 0.15 else word
+        chance = 0.5 if is_accented(word[0]) else 0.15  # or Ό and Ż would hardly be seen
+        word = capitalised(word, language) if is_pronoun or rng.random() < chance else word
         word += rng.choice(",,,,,....;::!?") if rng.random() < 0.17 else ""
         return word if self.knows(word) else self.token(rng)
 

@@ -63,11 +63,15 @@ def running_word(language: str, rng: Random) -> str:
 def _by_letter(language: str) -> list[list[str]]:
     groups = defaultdict(list)
     for word in _list_of(language)[0]:
-        for char in dict.fromkeys(word):
+        for char in dict.fromkeys(word + word[0].upper() * is_accented(word[0])):
             groups[char].append(word)
     return [words for char, words in groups.items() if len(words) > 3 and not char.isascii()] or [
         _list_of(language)[0]
     ]
+
+
+def is_accented(letter: str) -> bool:
+    return not unicodedata.is_normalized("NFD", letter)
 
 
 def in_capitals(word: str, language: str) -> str:
