@@ -12,7 +12,7 @@ demo: $(VENV)/.light
 	$(BIN)/textkit read examples/sample.jpg --draw runs/demo
 
 test: $(VENV)/.full
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 ORT_INTRA_OP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: $(VENV)/.full
 	$(BIN)/ruff check .

@@ -121,6 +121,15 @@ def test_the_graph_cannot_go_stale(folder, cli, caplog):
     assert Recognizer.load(folder)([crop("Hotel")])[0].text == "" and not caplog.text
 
 
+def test_a_loaded_model_reads_on_every_thread_after_its_folder_has_gone(folder, tmp_path):
+    detector = shutil.copytree(SHIPPED / "dca_east_small", tmp_path / "detector")
+    reader = textkit.Reader(detector, folder, threads=2)
+    shutil.rmtree(folder)
+    shutil.rmtree(detector)
+    scenes = [reader(sign()), *(scene for _, scene in reader.read_many([sign()] * 3))]
+    assert [scene.text for scene in scenes] == [SIGN_TEXT] * 4
+
+
 def test_loading_writes_nothing(folder):
     (folder / "model.onnx").unlink()
     before = sorted(folder.iterdir())

@@ -45,11 +45,7 @@ def create_task(config: RunConfig) -> Task:
 
 def train(config: RunConfig) -> Outcome:
     settings = config.trainer
-    torch.set_num_threads(settings.threads or max(1, available_cores() // settings.devices))
-    cv2.setNumThreads(0)  # its pictures here are too small to share out
-    # oneDNN compiles about 90 kernels for each shape of batch, and by default keeps 1,024.
-    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(name, "12000")
+    _set_up_cpu(settings)
     run = Path(config.resume or "")
     saved = _checkpoint_in(run) if config.resume else None
     with warnings.catch_warnings():
@@ -77,6 +73,17 @@ def train(config: RunConfig) -> Outcome:
         stop_signal,
         trainer.is_global_zero,
     )
+
+
+def _set_up_cpu(settings: TrainerConfig) -> None:
+    if settings.threads or "OMP_NUM_THREADS" not in os.environ:  # which PyTorch has obeyed
+        torch.set_num_threads(settings.threads or max(1, available_cores() // settings.devices))
+    # The int8 calibrator takes no options, and would spin a thread on each of the host's cores.
+    os.environ.setdefault("ORT_INTRA_OP_NUM_THREADS", str(torch.get_num_threads()))
+    cv2.setNumThreads(0)  # its pictures here are too small to share out
+    # oneDNN compiles about 90 kernels for each shape of batch, and by default keeps 1,024.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "12000")
 
 
 def _check_fit(task: Task, saved: dict[str, Any], run: Path) -> None:

@@ -31,7 +31,7 @@ class TrainerConfig:
     checkpoint_minutes: float = 5
     """How often `last.ckpt` is saved, besides at each validation."""
     threads: int | None = None
-    """CPU threads for each process; by default, all the cores."""
+    """CPU threads for each process; by default `OMP_NUM_THREADS`, or else all the cores."""
     accelerator: str = "auto"
     """CUDA if there is one, else the CPU; or one of Lightning's names."""
     devices: int = 1

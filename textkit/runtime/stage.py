@@ -63,21 +63,25 @@ class Stage[Spec: ModelSpec]:
 
     @classmethod
     def _cpu_runner(cls, folder: Path, spec: ModelSpec, threads: int, part: str) -> Runner:
-        def opened(count: int) -> Runner:
-            load = partial(_graph_runner, folder, spec, count, part)
-            # A caller's own folder may be damaged or replaced, so it is opened at once.
-            return LazyRunner(load) if folder.parent == SHIPPED else load()
-
-        single = opened(1)
+        if folder.parent == SHIPPED:
+            single: Runner = LazyRunner(lambda: _open_graph(folder, spec, 1, part)[1])
+            shared = LazyRunner(lambda: _open_graph(folder, spec, threads, part)[1])
+        else:  # a caller's own folder may be damaged or replaced, so it is read at once
+            graph, single = _open_graph(folder, spec, 1, part)
+            shared = LazyRunner(partial(OnnxRunner, graph, threads))
         if threads == 1:
             return single
-        return ThreadedRunner(opened(threads) if cls.has_large_maps else single, single, threads)
+        return ThreadedRunner(shared if cls.has_large_maps else single, single, threads)
 
     def single_threaded(self) -> Self:
         """The same model on one thread, for callers that run several at once."""
-        if self.folder is None or self._placement[0] != "cpu" or self._placement[1] == 1:
+        runners = self.runner, *self.parts
+        singles = [runner.single for runner in runners if isinstance(runner, ThreadedRunner)]
+        if len(singles) < len(runners):
             return self
-        return self.load(self.folder, "cpu", 1)
+        stage = type(self)(self.spec, *singles)
+        stage.folder, stage._name, stage._placement = self.folder, self._name, ("cpu", 1)
+        return stage
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.folder is None:
@@ -93,7 +97,8 @@ def _device_runners(folder: Path, spec: ModelSpec, device: str) -> list[Runner]:
     return [on_device(network.part(part), device) for part in spec.graphs]
 
 
-def _graph_runner(folder: Path, spec: ModelSpec, threads: int, part: str) -> Runner:
+def _open_graph(folder: Path, spec: ModelSpec, threads: int, part: str) -> tuple[bytes, Runner]:
+    """The graph of these weights, and a session of it."""
     graph, stamp, runner = graph_file(folder, part), weights_hash(folder), None
     remedy = f"run: textkit export {folder} {folder / GRAPH}"
     if graph.exists():
@@ -105,11 +110,11 @@ def _graph_runner(folder: Path, spec: ModelSpec, threads: int, part: str) -> Run
     if runner is None or runner.metadata.get("weights_sha256") != stamp:
         with training_extra(f"{graph} is not made from these weights, and making it"):
             from textkit.runtime.weights import graph_of
-        runner = OnnxRunner(graph_of(folder, spec, part=part), threads)
+        runner = OnnxRunner(content := graph_of(folder, spec, part=part), threads)
         logging.getLogger("textkit").warning(
             "%s is not made from these weights, so it was rebuilt in memory; to load faster, %s",
             *(graph, remedy),
         )
     if json.loads(runner.metadata["config"])["charset"] != spec.charset:
         raise ModelError(f"{folder / CONFIG}: its characters are not those of its weights")
-    return runner
+    return content, runner

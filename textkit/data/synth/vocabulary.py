@@ -17,6 +17,7 @@ SHARES = (
     | dict.fromkeys(("pt", "es", "ro", "hu", "lt", "lv", "bg", "mk"), 1.4)
     | {"fr": 2.5, "de": 2.5, "pl": 2.5, "cs": 2.5, "tr": 2, "vi": 13, "ru": 12, "uk": 3, "el": 13}
 )
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}']*")
 _SHARP_S = regex.compile(r"(ei|au|ie|äu|gr[oöü]|^[fs][uü]|spa|stra|^ma|blo)ss")
 
 
@@ -26,7 +27,7 @@ def vocabulary(language: str, size: int) -> tuple[list[str], list[float]]:
     from wordfreq import top_n_list
 
     listed = top_n_list(language, size, "best" if size > 20000 else "small")
-    words = [word for word in listed if regex.fullmatch(r"\p{L}[\p{L}\p{M}']*", word)]
+    words = [word for word in listed if _WORD.fullmatch(word)]
     # The lists are case-folded, which loses the final sigma and the sharp s.
     if language == "el":
         words = [word[:-1] + "ς" if word.endswith("σ") else word for word in words]
