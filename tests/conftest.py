@@ -22,6 +22,15 @@ class Outcome:
 
 
 @pytest.fixture
+def quick_int8(monkeypatch):
+    """Calibrates on two batches, for tests that need a graph but do not judge its readings."""
+    from textkit.runtime import export
+
+    quantized = export.quantized
+    monkeypatch.setattr(export, "quantized", lambda m, samples, n: quantized(m, samples[:2], n))
+
+
+@pytest.fixture
 def cli(capsys, monkeypatch, tmp_path):
     """Runs the command in this process, in an empty folder."""
     from textkit.cli.main import main

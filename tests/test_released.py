@@ -44,6 +44,7 @@ def test_its_models_read_alone_and_beside_new_ones(release, tmp_path):
     assert not stage.reads_lines and stage([crop("Garden")])[0].text == "Garden"
 
 
+@pytest.mark.usefixtures("quick_int8")
 @pytest.mark.parametrize(
     "experiment", ["vsnet_small", "finetune_recognition", "finetune_detection"]
 )

@@ -46,7 +46,9 @@ def test_a_stopped_run_resumes_to_the_same_weights(cli, options, undisturbed, nu
     assert process.returncode == (-number if killed else 128 + number)
     assert killed or "textkit train resume=" in said
     assert 0 < torch.load(run / "last.ckpt")["textkit"]["step"] < STEPS
+    assert killed or (run / "best/model.onnx").exists()
     cli("train", f"resume={run}", "trainer.checkpoint_minutes=5")
+    assert (run / "best/model.onnx").exists()
     resumed = torch.load(run / "last.ckpt")["state_dict"]
     assert all(torch.equal(resumed[name], undisturbed[name]) for name in undisturbed)
     assert [path.name for path in Path("runs").iterdir()] == [run.name]
@@ -91,6 +93,7 @@ def test_an_upscalers_run_resumes_after_its_critic_has_changed_size(cli, words):
     assert saved["textkit"]["step"] == 2 and layered == {"critic"}
 
 
+@pytest.mark.usefixtures("quick_int8")
 def test_two_processes_validate_as_one_and_one_of_them_writes(cli, tmp_path):
     word_set(tmp_path / "set", ["Hotel", "Garden", "Жук", "OPEN", "Ψ"])  # an odd count
     options = ["train", "experiment=finetune_recognition", "data.train=set", "data.val=set"]

@@ -35,10 +35,11 @@ LIGHTER = {
 }
 
 
+@pytest.mark.usefixtures("quick_int8")
 @pytest.mark.parametrize("name", experiments())
 def test_every_experiment_takes_a_few_steps(cli, tmp_path, name):
     model = compose([f"experiment={name}"]).model
-    options = LIGHTER.get(model.architecture, []) if name.startswith("ablation") else []
+    options = LIGHTER.get(model.architecture, [])
     if model.family == "detection":
         options = [*options, "task.tile=64", "model.arguments.pretrained=false"]
     options = [*options, "data.val=null", "data.batch_size=2", "data.workers=0", "data.synthetic=0"]
@@ -106,6 +107,20 @@ def test_a_nan_stops_the_run_and_leaves_good_weights(cli, words, monkeypatch):
     saved = torch.load("runs/vsnet_small/last.ckpt")
     assert saved["textkit"]["step"] == 3
     assert all(weight.isfinite().all() for weight in saved["state_dict"].values())
+    assert Path("runs/vsnet_small/best/model.onnx").exists()
+
+
+def test_a_long_run_has_a_graph_before_it_ends(cli, words, monkeypatch):
+    losses, seen = RecognitionTask.losses, []
+
+    def noting(*arguments):
+        seen.append(Path("runs/vsnet_small/best/model.onnx").exists())
+        return losses(*arguments)
+
+    monkeypatch.setattr(RecognitionTask, "losses", noting)
+    monkeypatch.setattr("textkit.engine.loop._EXPORT_EVERY", 0)
+    cli("train", *TINY, f"data.train={words}", "trainer.max_steps=2", "trainer.validations=2")
+    assert seen == [False, True]
 
 
 def test_fine_tuning_adds_characters_and_keeps_the_known_ones(cli, tmp_path):

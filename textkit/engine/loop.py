@@ -22,11 +22,12 @@ from textkit.engine.records import BEST, LAST, SAVED_CONFIG, Records, new_folder
 from textkit.engine.schema import RunConfig
 from textkit.engine.stream import stream
 from textkit.errors import TextkitError, TrainingError
-from textkit.runtime.folder import replace_file
+from textkit.runtime.folder import CONFIG, GRAPH, replace_file
 from textkit.tasks.task import Task
 
 CHECKPOINT_FORMAT = 2  # in a run of format 1, the small networks read and found words alone
 _LOG_EVERY = 25
+_EXPORT_EVERY = 300  # seconds; an int8 graph takes some fifteen to make
 
 
 @dataclass
@@ -57,7 +58,7 @@ class Loop(LightningModule):
         self.folder = Path(config.resume or "")
         self._records: Records | None = None
         self._recent: Counter[str] = Counter()
-        self._clock = self._saved_at = 0.0
+        self._clock = self._saved_at = self._exported_at = 0.0
 
     def configure_optimizers(self) -> torch.optim.Optimizer | None:
         return create_optimizer(self.network, self.config.optim) if self._learns else None
@@ -144,6 +145,13 @@ class Loop(LightningModule):
         if stopping:
             self.stop_signal, self.trainer.should_stop = stopping, True
 
+    def export(self) -> None:
+        """Give the best weights their graphs, if they lack them."""
+        best = self.folder / BEST
+        if self._records and (best / CONFIG).exists() and not (best / GRAPH).exists():
+            self.task.export(best)
+            self._exported_at = self.state.seconds
+
     def close(self) -> None:
         if self._records:
             self._records.close()
@@ -190,6 +198,8 @@ class Loop(LightningModule):
         if self._records:
             if improved:
                 self.task.save(self.folder / BEST)
+            if state.seconds - self._exported_at > _EXPORT_EVERY:
+                self.export()
             self._records.log(state.step, state.seconds, "val", figures)
             where = f"step {state.step} ({state.progress:.0%}, {state.seconds / 60:.1f} min)"
             self._records.say(f"{where}: {shown(figures, state.count)}{' *' * improved}")

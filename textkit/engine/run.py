@@ -21,7 +21,7 @@ from textkit.engine.loop import Loop, shapes_of
 from textkit.engine.optim import has_bf16
 from textkit.engine.records import BEST, LAST
 from textkit.engine.schema import RunConfig, TrainerConfig, task_of
-from textkit.errors import OptionError, TrainingError
+from textkit.errors import OptionError, TextkitError, TrainingError
 from textkit.runtime.runners import available_cores
 from textkit.tasks.task import Task
 
@@ -59,6 +59,10 @@ def train(config: RunConfig) -> Outcome:
         torch.set_flush_denormal(True)  # tiny gradients otherwise slow a CPU many times over
         try:
             trainer.fit(loop, ckpt_path=run / LAST if saved else None, weights_only=True)
+            loop.export()
+        except TextkitError:  # which leaves good weights
+            loop.export()
+            raise
         except SIGTERMException:  # before the first step
             raise SystemExit(128 + signal.SIGTERM) from None
         finally:

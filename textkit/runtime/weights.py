@@ -69,13 +69,8 @@ def start_network[Kind: Network](spec: ModelSpec, init: Path | None, kind: type[
     return network
 
 
-def save_model(
-    folder: Path, spec: ModelSpec, network: Network, samples: Sequence[Array] = ()
-) -> None:
-    """Write the config, the weights in half precision, and the graph made from those weights.
-
-    `samples` are batches of images to calibrate an int8 graph on.
-    """
+def save_weights(folder: Path, spec: ModelSpec, network: Network) -> None:
+    """Write the config and the weights, in half precision. Graphs of earlier weights go."""
     if "pretrained" in spec.arguments:
         spec = replace(spec, arguments=spec.arguments | {"pretrained": False})
     weights = {
@@ -84,13 +79,15 @@ def save_model(
         for name, weight in network.state_dict().items()
     }
     folder.mkdir(parents=True, exist_ok=True)
+    for part in spec.graphs:
+        files.graph_file(folder, part).unlink(missing_ok=True)
     files.replace_file(folder / files.WEIGHTS, safetensors.torch.save(weights))
     files.replace_file(folder / files.CONFIG, spec.to_json().encode())
-    save_graphs(folder, spec, samples)
 
 
 def save_graphs(folder: Path, spec: ModelSpec, samples: Sequence[Array] = ()) -> None:
-    for part in spec.graphs:
+    """Write the graphs of a folder's weights, in int8 if there are batches to calibrate on."""
+    for part in reversed(spec.graphs):  # so the main graph shows that all are there
         files.replace_file(files.graph_file(folder, part), graph_of(folder, spec, samples, part))
 
 

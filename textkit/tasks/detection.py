@@ -33,7 +33,7 @@ from textkit.options import shares
 from textkit.registry import register
 from textkit.runtime.rounding import rounded_kernels
 from textkit.runtime.torch_runner import TorchRunner
-from textkit.runtime.weights import save_model, start_network
+from textkit.runtime.weights import save_graphs, save_weights, start_network
 from textkit.tasks.task import ModelConfig, Task, arguments_of
 
 Batch = tuple[Array, Array]  # (B, H, W, 3) pixels and (B, H / 4, W / 4, channels) targets
@@ -193,10 +193,13 @@ class DetectionTask(Task):
         ]
 
     def save(self, folder: Path) -> None:
+        with self._as_saved():
+            save_weights(folder, self.spec, self.network)
+
+    def export(self, folder: Path) -> None:
         pairs = replace(self.batches, config=replace(self.batches.config, batch_size=2))
         samples = [pairs(Random(f"calibration {index}"))[0] for index in range(16)]
-        with self._as_saved():
-            save_model(folder, self.spec, self.network, samples)
+        save_graphs(folder, self.spec_type.read(folder), samples)
 
 
 def _tinted(image: Array, maps: Array) -> Array:

@@ -33,7 +33,7 @@ from textkit.recognition.recognizer import Recognizer
 from textkit.recognition.spec import Decoding, RecognitionSpec
 from textkit.registry import register
 from textkit.runtime.torch_runner import TorchRunner
-from textkit.runtime.weights import save_model, start_network
+from textkit.runtime.weights import save_graphs, save_weights, start_network
 from textkit.sr.second_reading import gain
 from textkit.sr.upscaler import Upscaler
 from textkit.tasks.task import ModelConfig, Task, arguments_of
@@ -274,18 +274,20 @@ class RecognitionTask(Task):
         ]
 
     def save(self, folder: Path) -> None:
-        groups: Batch = []
-        if self.network.int8_scope is not None:
-            # Small groups, as calibrating holds all of a group's activations at once.
-            groups = self.batches.evenly(192, 12, Random("calibration"))
         calibration, sharpened = self.spec.decoding.calibration, self._sharpened
         if self._calibrates and self._outcomes:
             calibration = tuple(fitted(np.array(self._outcomes), calibration))
         if sharpened is None:
             sharpened = self._gains_by_sharpening(calibration)
         decoding = replace(self.spec.decoding, calibration=calibration, sharpened=sharpened)
-        spec = replace(self.spec, decoding=decoding)
-        save_model(folder, spec, self.network, [group.images for group in groups])
+        save_weights(folder, replace(self.spec, decoding=decoding), self.network)
+
+    def export(self, folder: Path) -> None:
+        groups: Batch = []
+        if self.network.int8_scope is not None:
+            # Small groups, as calibrating holds all of a group's activations at once.
+            groups = self.batches.evenly(192, 12, Random("calibration"))
+        save_graphs(folder, self.spec_type.read(folder), [group.images for group in groups])
 
     def _gains_by_sharpening(self, calibration: Sequence[float]) -> bool:
         samples, truths = self._validation(slice(0, None, 1 + len(self.real.val) // _TRIED))

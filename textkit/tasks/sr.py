@@ -27,7 +27,7 @@ from textkit.options import naming, shares
 from textkit.recognition.recognizer import Recognizer
 from textkit.registry import register
 from textkit.runtime import folder as files
-from textkit.runtime.weights import save_model, start_network
+from textkit.runtime.weights import save_graphs, save_weights, start_network
 from textkit.sr import loss, metrics
 from textkit.sr.network import UpscalingNetwork, bicubic
 from textkit.sr.spec import Inputs, InputSize, Rule, UpscalingSpec
@@ -236,9 +236,14 @@ class UpscalingTask(Task):
         ]
 
     def save(self, folder: Path) -> None:
-        if self.prior and (self.prior.learns or not (folder / PRIOR / files.GRAPH).exists()):
-            save_model(folder / PRIOR, self.prior.spec, self.prior.network)
-        save_model(folder, self.spec, self.upscaler)
+        if self.prior and (self.prior.learns or not (folder / PRIOR / files.CONFIG).exists()):
+            save_weights(folder / PRIOR, self.prior.spec, self.prior.network)
+        save_weights(folder, self.spec, self.upscaler)
+
+    def export(self, folder: Path) -> None:
+        if self.prior and not (folder / PRIOR / files.GRAPH).exists():
+            save_graphs(folder / PRIOR, self.prior.spec)
+        save_graphs(folder, self.spec_type.read(folder))
 
 
 def _saved_prior(start: Path | None) -> str | Path:

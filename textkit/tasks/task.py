@@ -79,4 +79,8 @@ class Task(ABC):
 
     @abstractmethod
     def save(self, folder: Path) -> None:
-        """Write the network as a model folder."""
+        """Write the network's config and weights as a model folder."""
+
+    @abstractmethod
+    def export(self, folder: Path) -> None:
+        """Add the graphs of the weights that were saved there, which takes far longer."""
