@@ -50,7 +50,7 @@ def test_its_models_read_alone_and_beside_new_ones(release, tmp_path):
 )
 def test_its_runs_resume_as_the_networks_that_they_were(release, cli, tmp_path, experiment):
     options = f"data.train={photo_set(tmp_path / 'set')}", f"output={tmp_path}", "name=run"
-    options += "data.synthetic=0", "data.batch_size=2", "trainer.validations=1"
+    options += "data.synthetic=0", "data.batch_size=2", "trainer.validations=1", "trainer.threads=1"
     released(release, "train", f"experiment={experiment}", *options, "trainer.max_steps=1")
     before = torch.load("run/last.ckpt")["state_dict"]
     cli("train", "resume=run", "trainer.max_steps=2")

@@ -135,6 +135,7 @@ def test_fine_tuning_adds_characters_and_keeps_the_known_ones(cli, tmp_path):
     assert textkit.Reader(recognizer="runs/a/best").upscaler is None  # no crop was in doubt
 
 
+@pytest.mark.usefixtures("quick_int8")
 def test_a_fine_tuned_recogniser_gets_the_upscaler_where_validation_shows_a_gain(cli, shared):
     crops = open_labels(shared / "data/pairs/textzoom/val").crops
     Path("small").mkdir()
@@ -146,6 +147,7 @@ def test_a_fine_tuned_recogniser_gets_the_upscaler_where_validation_shows_a_gain
     assert textkit.Reader(recognizer="runs/a/best").upscaler is not None
 
 
+@pytest.mark.usefixtures("quick_int8")
 def test_fine_tuning_never_ends_worse_than_it_began(cli, words):
     options = f"data.train={words}", f"data.val={words}", "optim.lr=0.3", "data.batch_size=4"
     options += "trainer.max_steps=3", "trainer.validations=1"
@@ -326,6 +328,7 @@ def test_an_averaged_upscaler_keeps_its_prior(cli, words):
     assert np.abs(np.subtract(*pictures, dtype=int)).mean() < 1
 
 
+@pytest.mark.usefixtures("quick_int8")
 def test_a_tie_keeps_the_earlier_model_and_figures_carry_their_count(cli, words):
     options = f"data.train={words}", f"data.val={words}", "data.batch_size=2", "optim.lr=1e-5"
     options += "trainer.max_steps=2", "trainer.validations=1", "name=a"
