@@ -82,10 +82,11 @@ def test_a_price_that_changes_before_a_shaking_camera_is_two_tracks(reader, tmp_
     assert timed(tracks) == [("Bread 4.99", 0, 1), ("Bread 4.49", 1, 2)]
 
 
-def test_a_line_that_is_wider_than_the_frame_comes_whole(reader, tmp_path):
+@pytest.mark.parametrize("speed", [12, 13, 18])  # each leaves another end of it at the edge
+def test_a_line_that_is_wider_than_the_frame_comes_whole(reader, tmp_path, speed):
     text = "Fresh bread from the market garden every morning"
     strip = np.asarray(lettering((1440, 120), [(text, (200, 40))]))
-    frames = [strip[:, x : x + 400] for x in range(0, 1000, 12)]
+    frames = [strip[:, x : x + 400] for x in range(0, 1000, speed)]
     (track,) = reader.read_video(video(tmp_path / "a.mp4", frames))
     assert track.text == text
 

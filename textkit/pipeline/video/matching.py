@@ -82,7 +82,8 @@ def _pairs(
     for one, other in shapely.STRtree(expected).query(here, "dwithin", distance=reach).T.tolist():
         word, track, iou = found[one], tracks[other], ious.get((one, other), 0)
         likeness = Levenshtein.normalized_similarity(texts[one], known[other])
-        if iou > _OVERLAP or (iou > 0.1 and likeness >= 0.5):
+        is_remnant = iou > 0 and word.is_cut_from(track) and texts[one] in known[other]
+        if iou > _OVERLAP or (iou > 0.1 and likeness >= 0.5) or is_remnant:
             yield iou + likeness, word, track, True
         elif len(texts[one]) > 2 and not track.is_still and track.difference >= SHOWING:
             # A like number elsewhere, such as the next price on a shelf, is another one.
