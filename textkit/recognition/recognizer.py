@@ -37,9 +37,7 @@ _FULL = 0.8  # as is one whose reading takes this share of the network's steps
 _LOW_PROB = 0.03, 0.75  # below these chances a word is hardly text, and above them hardly wrong
 _WORD_LENGTH = 5  # characters; a longer reading counts as several words
 _FOREIGN = 0.04  # from this probability of another script, the fallback reads a crop
-_FOREIGN_ODDS = 0.4  # training draws other scripts more often than pictures have them
 _LEAST_LETTER, _MARGIN = 0.6, 0.1  # its letters' mean probability; and how far it may trail
-_LOGITS = "logits", "frames"
 _LOADING = threading.Lock()
 
 
@@ -251,11 +249,7 @@ class Recognizer(Stage[RecognitionSpec]):
         widths = [self.sizing.width_for(stretch * aspect(crop)) for crop in crops]
         sized = (self.sizing.stack([c], width)[0] for c, width in zip(crops, widths, strict=True))
 
-        foreign = self.decoder.charset.classes.get(FOREIGN)
-
         def decoded(index: int, outputs: dict[str, Array]) -> Prediction:
-            for name in outputs.keys() & _LOGITS if foreign else ():
-                outputs[name][:, foreign] += math.log(_FOREIGN_ODDS)
             options = decode.predictions(outputs, self._by_ctc, self._is_line(widths[index]))
             options = list(map(self._bigrams, options)) if self._bigrams else options
             first, *other = (self.speller(option, contexts[index]) for option in options)
