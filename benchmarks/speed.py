@@ -38,17 +38,6 @@ from textkit.images import image_files
 Scorer = Callable[[list[tools.Words]], float]
 
 
-def large_photo(photos: Sequence[Photo], file: Path) -> Photo:
-    """Twelve photos side by side, on 4000 x 3000 pixels."""
-    sheet, words = Image.new("RGB", (4000, 3000), "gray"), []
-    for index, photo in enumerate(photos[:12]):
-        corner = 40 + index % 3 * 1320, 15 + index // 3 * 750
-        sheet.paste(Image.fromarray(photo.picture.load()), corner)
-        words += [Annotation(word.polygon + corner, word.text) for word in photo.words]
-    sheet.save(file, quality=92)
-    return Photo(Picture(file), tuple(words), "")
-
-
 def word_sheet(count: int, file: Path) -> Photo:
     """Rows of ten words, on a sheet that is as long as they need."""
     sheet, words, rng = Image.new("RGB", (1280, 32 + count // 10 * 32), "white"), [], Random(0)
