@@ -9,7 +9,7 @@ import venv
 from pathlib import Path
 
 import pytest
-from helpers import DEJAVU, ROOT, SIGN_TEXT, crop, photo_set, word_set
+from helpers import DEJAVU, ROOT, SIGN_TEXT, TINY, crop, photo_set, word_set
 from manual import PIP, activated, follow, run
 
 
@@ -38,10 +38,15 @@ def test_the_wheel_is_whole_and_is_what_runs(wheel, tmp_path):
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs the git history")
-def test_an_install_from_git_reads_and_has_its_experiments(tmp_path, photo):
+def test_an_install_from_git_reads_and_trains(tmp_path, photo, words):
     variables = installed(tmp_path / "env", f"git+{ROOT.as_uri()}")
     assert run(["textkit", "read", photo], variables, tmp_path) == f"{SIGN_TEXT}\n"
-    assert "finetune_recognition" in run(["textkit", "train", "--help"], variables, tmp_path)
+    run(
+        ["textkit", "train", *TINY, f"data.train={words}", "trainer.max_steps=1"],
+        variables,
+        tmp_path,
+    )
+    assert (tmp_path / "runs/vsnet_small/best/model.onnx").exists()
 
 
 @pytest.mark.skipif(
