@@ -14,8 +14,10 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -72,20 +74,47 @@ def word_f1(found: list[tools.Words], labelled: pages.PageSet) -> float:
     return pages.figures(sums)["word_f1"]
 
 
+def take_turns(
+    pythons: dict[str, str], kind: str, threads: int, paths: Sequence[Path], size: int
+) -> dict[str, list[dict[str, Any]]]:
+    """Each tool reads ``size`` pictures and then waits, so that all meet the same machine."""
+    with ExitStack() as stack:
+        turns = {
+            tool: stack.enter_context(tools.launched(python, tool, kind, threads))
+            for tool, python in pythons.items()
+        }
+        for turn in turns.values():  # models that load on first use are part of start-up
+            turn(paths[: size // threads])
+        runs: dict[str, list[dict[str, Any]]] = {tool: [] for tool in turns}
+        for few in batched(paths, size, strict=False):
+            for tool, turn in turns.items():
+                runs[tool].append(turn(few))
+    return runs
+
+
 def compare(
-    pythons: dict[str, str], name: str, kind: str, paths: Sequence[Path], score: Scorer | None
+    pythons: dict[str, str],
+    name: str,
+    kind: str,
+    paths: Sequence[Path],
+    score: Scorer | None,
+    share: int = 2,
 ) -> None:
-    """Each cell is the seconds for a picture, the accuracy, and the peak megabytes."""
+    """Each cell is the seconds for a picture, the accuracy, and the peak megabytes.
+
+    A turn has ``share`` pictures for each thread.
+    """
     for threads in (1, 2):
-        runs = {tool: tools.run(py, tool, kind, threads, paths) for tool, py in pythons.items()}
+        runs = take_turns(pythons, kind, threads, paths, share * threads)
+        seconds = {tool: sum(run["seconds"] for run in runs[tool]) for tool in runs}
         cells = [
-            f"{run['seconds'] / len(paths):.3f} s, "
-            + (f"{score(run['words']):.1f}, " if score else "")
-            + f"{run['megabytes']:.0f} MB"
-            for run in runs.values()
+            f"{seconds[tool] / len(paths):.3f} s, "
+            + (f"{score([words for run in done for words in run['words']]):.1f}, " if score else "")
+            + f"{done[-1]['megabytes']:.0f} MB"
+            for tool, done in runs.items()
         ]
-        fastest = min(runs[tool]["seconds"] for tool in ("rapidocr", "openvino"))
-        row(f"{len(paths)} {name}", threads, f"{fastest / runs['textkit']['seconds']:.1f}×", *cells)
+        ratio = min(seconds["rapidocr"], seconds["openvino"]) / seconds["textkit"]
+        row(f"{len(paths)} {name}", threads, f"{ratio:.1f}×", *cells)
 
 
 def spread(items: Sequence[Any], count: int) -> list[Any]:
@@ -142,7 +171,7 @@ def main() -> None:
     row(*["---"] * 7)
     photos = spread(open_labels(given.data / "photos/icdar2015/test").photos, 5 * given.most)
     paths = [photo.picture.place for photo in photos]
-    compare(pythons, "ICDAR 2015 photos", "photos", paths, partial(read_f1, photos=photos))
+    compare(pythons, "ICDAR 2015 photos", "photos", paths, partial(read_f1, photos=photos), 10)
     compare(pythons, "large photos", "photos", image_files(given.data / "photos/large"), None)
     for name, folder in {"screenshots": "screens_english", "book pages": "books"}.items():
         labelled = pages.open_pages(given.data / "pages" / folder / "test", Columns())

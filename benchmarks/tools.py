@@ -1,9 +1,9 @@
 """Run one OCR tool in this process, from files to words, and print what it found as JSON.
 
-Usage: python tools.py textkit|rapidocr|openvino|tesseract photos|crops|pages THREADS LIST
+Usage: python tools.py textkit|rapidocr|openvino|tesseract photos|crops|pages THREADS
 
-LIST is a file with a path on each line. Of a page, the whole text is given as one word;
-Tesseract takes its languages from TESSERACT_LANGUAGES.
+Each line of input is a JSON list of paths, and gets a line of output. Of a page, the whole text
+is given as one word. Tesseract takes its languages from TESSERACT_LANGUAGES.
 "openvino" is RapidOCR on that engine. RapidOCR has an environment of its own, so this file
 imports nothing of textkit's unless textkit is the tool.
 """
@@ -15,7 +15,8 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 Words = list[tuple[str, list[list[float]]]]  # each word's text and outline
 Tool = Callable[[list[str]], Iterable[Words]]
+Turn = Callable[[Iterable[Path]], dict[str, Any]]
 
 
 def textkit(kind: str, threads: int) -> Tool:
@@ -118,29 +120,37 @@ def peak_megabytes() -> float:
     return max(int(own), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / 1024
 
 
+@contextmanager
+def launched(python: str, tool: str, kind: str, threads: int) -> Iterator[Turn]:
+    """This file in a process that keeps its models loaded from turn to turn."""
+    command = [python, __file__, tool, kind, str(threads)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+
+        def turn(paths: Iterable[Path]) -> dict[str, Any]:
+            process.stdin.write(json.dumps(list(map(str, paths))).encode() + b"\n")
+            process.stdin.flush()
+            return json.loads(process.stdout.readline())
+
+        yield turn
+
+
 def run(python: str, tool: str, kind: str, threads: int, paths: Iterable[Path]) -> dict[str, Any]:
-    """Launch this file. "process" is the time from its start to its end."""
+    """One turn in a new process. "process" is the time from its start to its end."""
     started = time.perf_counter()
-    done = subprocess.run(
-        [python, __file__, tool, kind, str(threads), "/dev/stdin"],
-        input="\n".join(map(str, paths)),
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    )
-    return json.loads(done.stdout.splitlines()[-1]) | {"process": time.perf_counter() - started}
+    with launched(python, tool, kind, threads) as turn:
+        done = turn(paths)
+    return done | {"process": time.perf_counter() - started}
 
 
-def main(name: str, kind: str, threads: str, listing: str) -> None:
+def main(name: str, kind: str, threads: str) -> None:
     tools = {"textkit": textkit, "rapidocr": rapidocr, "tesseract": tesseract}
     make = (tools | {"openvino": partial(rapidocr, openvino=True)})[name]
-    tool, paths = make(kind, int(threads)), Path(listing).read_text().splitlines()
-    if len(paths) > 1:  # models that load on first use are part of start-up, not of speed
-        list(tool(paths[: 8 if kind == "photos" else 2]))
-    started = time.perf_counter()
-    words = list(tool(paths))
-    seconds = time.perf_counter() - started
-    print(json.dumps({"seconds": seconds, "megabytes": peak_megabytes(), "words": words}))
+    tool = make(kind, int(threads))
+    for line in sys.stdin:
+        started = time.perf_counter()
+        words = list(tool(json.loads(line)))
+        done = {"seconds": time.perf_counter() - started, "megabytes": peak_megabytes()}
+        print(json.dumps(done | {"words": words}), flush=True)
 
 
 if __name__ == "__main__":
