@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -52,26 +53,33 @@ def by_stage(paths: list[Path]) -> None:
         print(f"{name}: {1000 * total / len(paths):.1f} ms a photo")
 
 
+def tenfold(few: Callable[[], Any], many: Callable[[], Any]) -> float:
+    """The long job stands between equal times of the short one, so that drift cancels."""
+    few()
+    short = long = 0.0
+    for _ in range(2):
+        short += sum(seconds(few) for _ in range(5))
+        long += seconds(many)
+        short += sum(seconds(few) for _ in range(5))
+    return 10 * long / short
+
+
 def growth(paths: list[Path]) -> None:
     reader = textkit.Reader(threads=1)
     with tempfile.TemporaryDirectory() as folder:
         sheets = [word_sheet(n, Path(folder, f"{n}.png")).picture.place for n in (500, 5000)]
-        reader(sheets[0])
-        few, many = (seconds(lambda sheet=sheet: reader(sheet)) for sheet in sheets)
-    print(f"ten times the words: {many / few:.1f} times the time")
-    few, many = (seconds(lambda n=n: list(reader.read_many(paths[:10] * n))) for n in (1, 10))
-    print(f"ten times the photos: {many / few:.1f} times the time")
+        ratio = tenfold(*(partial(reader, sheet) for sheet in sheets))
+    print(f"ten times the words: {ratio:.1f} times the time")
+    ratio = tenfold(*(lambda n=n: list(reader.read_many(paths[:10] * n)) for n in (1, 10)))
+    print(f"ten times the photos: {ratio:.1f} times the time")
 
 
 def threads(name: str, paths: list[Path]) -> None:
     one, two = (textkit.Reader(threads=count) for count in (1, 2))
-    ways = (
-        lambda: list(map(one, paths)),
-        lambda: list(map(two, paths)),
-        lambda: list(two.read_many(paths)),
-    )
-    slow, each, many = (min(seconds(way) for _ in range(2)) for way in ways)
-    print(f"{name} on two threads: {slow / each:.2f}x one at a time, {slow / many:.2f}x together")
+    one(paths[0]), two(paths[0])
+    times = [(seconds(partial(one, path)), seconds(partial(two, path))) for path in paths]
+    slow, fast = map(sum, zip(*times, strict=True))
+    print(f"{name}, one at a time: {slow / fast:.2f}x as fast on two threads")
 
 
 def memory(paths: list[Path]) -> None:
