@@ -57,17 +57,23 @@ def words(data: Path, peer: str, split: str) -> None:
 
 def receipts(data: Path, peer: str, split: str) -> None:
     labelled = pages.open_pages(data / "pages/sroie" / split, Columns())
-    small = [
-        geometry.resize(image, *(round(SHRUNK * side) for side in image.shape[1::-1]))
-        for image in (page.picture.load() for page in labelled.pages)
-    ]
-    enlarged = list(map(doubled, small)), list(map(textkit.Reader(threads=1).upscale, small))
+    whole = [page.picture.load() for page in labelled.pages]
+    small = [geometry.resize(i, *(round(SHRUNK * side) for side in i.shape[1::-1])) for i in whole]
+    bicubic = list(map(doubled, small))
+    enlarged = {
+        "bicubic": bicubic,
+        "PMDC": list(map(textkit.Reader(threads=1).upscale, small)),
+        # What a faultless upscaler would give.
+        "the scans at that size": [
+            geometry.resize(image, *other.shape[1::-1])
+            for image, other in zip(whole, bicubic, strict=True)
+        ],
+    }
     for tool, python in {"tesseract": sys.executable, "openvino": peer}.items():
-        texts = (read_by(python, tool, "pages", images) for images in enlarged)
-        before, after = (
-            pages.score_pages(lambda _, own=own: own, labelled).figures["word_f1"] for own in texts
-        )
-        print(f"{tool} on {len(small)} shrunk receipts: {before:.1f} to {after:.1f}", flush=True)
+        for name, images in enlarged.items():
+            texts = read_by(python, tool, "pages", images)
+            score = pages.score_pages(lambda _, own=texts: own, labelled).figures["word_f1"]
+            print(f"{tool} on {len(small)} shrunk receipts, {name}: {score:.1f}", flush=True)
 
 
 if __name__ == "__main__":
