@@ -28,7 +28,8 @@ def decode(
     is_kept = (scores >= least) & (sizes >= limits.min_cells) & (np.arange(count) > 0)
     if not is_kept.any():
         return []
-    cells = cells[:, is_kept[labels[*cells]]]
+    regions = labels[*cells]
+    cells = cells.compress(is_kept[regions], axis=1)
     ends = Ends.of(labels, cells, logits, offsets, limits.end, limits.baseline)
     pairs, split = ends.heaviest(count), dict[int, Array]()
     is_paired = is_kept & (pairs >= 0).all(1)
@@ -56,9 +57,9 @@ def decode(
             [split.get(int(label), pairs[label]) for label in np.flatnonzero(is_straight)]
         )
         proposed, weights, owners = ends.candidates(chosen)
-        found += merge_neighbours(
-            proposed, weights, scores[ends.regions[chosen[owners, 0]]], limits.overlap
-        )
+        heads = chosen[owners, 0]
+        regions = ends.regions[heads]
+        found += merge_neighbours(proposed, weights, scores[regions], limits.overlap)
     return sorted(suppress(found, limits.overlap), key=lambda r: r.polygon.min(0)[::-1].tolist())
 
 

@@ -101,7 +101,8 @@ def _merged(boxes: Array) -> Array:
     index = 0
     while index < len(boxes):
         box = boxes[index]
-        joined = np.hstack([np.minimum(boxes[:, :2], box[:2]), np.maximum(boxes[:, 2:], box[2:])])
+        lowest, highest = np.minimum(boxes, box), np.maximum(boxes, box)
+        joined = np.hstack([lowest[:, :2], highest[:, 2:]])
         overlaps = ((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(1)
         joins = overlaps | (_areas(joined) <= _areas(boxes) + _areas(box) + _OVERHEAD)
         joins[index] = False

@@ -40,13 +40,15 @@ def framed(pixels: Array, is_whole: bool) -> tuple[Array, Array]:
     The x, y margin comes second.
     """
     size = np.array(pixels.shape[:2])
-    padded = -(-(size + np.where(size < 320, 32 * is_whole, 0)) // 32) * 32
+    least = size + np.where(size < 320, 32 * is_whole, 0)
+    padded = least + -least % 32
     if (padded == size).all():
         return np.ascontiguousarray(pixels), np.zeros(2, np.float32)
     top, left = (padded - size) // 2
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     canvas = np.empty((*padded, 3), np.uint8)
-    canvas[:] = np.tile(np.median(border[:: 1 + len(border) // 256], axis=0), (padded[1], 1))
+    ground = np.median(border[:: 1 + len(border) // 256], axis=0)
+    canvas[:] = np.tile(ground, (padded[1], 1))
     canvas[top : top + size[0], left : left + size[1]] = pixels
     return canvas, np.array([left, top], np.float32)
 

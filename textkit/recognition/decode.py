@@ -160,7 +160,8 @@ class Decoder:
         """Each class's probability, with those of its other case or form added."""
         sums = np.zeros_like(probabilities)
         np.add.at(sums.T, self._groups, probabilities.T)
-        return np.asarray(np.minimum(sums[:, self._groups], 1))
+        shared: Array = sums[:, self._groups]
+        return np.minimum(shared, 1, out=shared)
 
     @cached_property
     def _alike(self) -> Array:

@@ -101,7 +101,8 @@ class Speller:
         least, results = 0.05 * max(option[0] for option in options), []
         for weight, name, admitted, mass in options:
             if weight >= least:
-                given, favour = admitted / np.maximum(mass, 1e-30), 1.0
+                divisor = np.maximum(mass, 1e-30)
+                given, favour = admitted / divisor, 1.0
                 if is_word:
                     given = self._casing(given, context)
                     given, favour = self._with_known_words(given, name, context)

@@ -99,6 +99,7 @@ def _error(exact: bytes, rounded: bytes, samples: Sequence[Array], network: Netw
         aims, found = (runner(images=images) for runner in runners)
         for name, aim in aims.items():
             used = np.broadcast_to(network.used_parts(aims).get(name, True), aim.shape)
-            values[name].append(np.stack([aim[used], found[name][used]]))
+            both = np.stack([aim, found[name]])
+            values[name].append(both[:, used])
     pairs = (np.hstack(parts) for parts in values.values())
     return max(float((a - b).std() / (a.std() + 1e-9)) for a, b in pairs if a.size)

@@ -152,9 +152,8 @@ def _reweighted(ink: Ink, rng: Random) -> Ink:
         1, 2.2
     )
     x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in (columns, rows)))
-    return replace(
-        ink, mask=cv2.remap(ink.mask, x + shift[..., 0], y + shift[..., 1], cv2.INTER_LINEAR)
-    )
+    x, y = x + shift[..., 0], y + shift[..., 1]
+    return replace(ink, mask=cv2.remap(ink.mask, x, y, cv2.INTER_LINEAR))
 
 
 def _plate(script: ScriptTexts, rng: Random) -> tuple[Ink, str] | None:

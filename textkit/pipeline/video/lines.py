@@ -144,7 +144,8 @@ def _outlines(words: list[WordTrack], time: float) -> dict[WordTrack, Array]:
             if other not in centres:
                 centres[other] = centres[word] + link.offset
                 queue.append(other)
-    moved = {w: own[w] + (centres[w] - own[w].mean(0) if w in centres else 0) for w in words}
+    shifts = {word: centres[word] - own[word].mean(0) for word in words if word in centres}
+    moved = {word: own[word] + shifts.get(word, 0) for word in words}
     return moved | outlines
 
 
