@@ -31,13 +31,16 @@ from textkit.tasks.recognition import RecognitionTask
 LIGHTER = {
     "vsnet_base": ["model.arguments.backbone=columns7", "model.arguments.encoder_layers=1"],
     "dca_east_base": ["model.arguments.backbone=resnet10t"],
+    "advanced_east": ["model.arguments.backbone=resnet10t"],
     "pmdc_base": ["model.arguments.blocks=1"],
 }
 
 
 @pytest.mark.usefixtures("quick_int8")
 @pytest.mark.parametrize("name", experiments())
-def test_every_experiment_takes_a_few_steps(cli, tmp_path, name):
+def test_every_experiment_takes_a_few_steps(cli, tmp_path, monkeypatch, name):
+    if name.startswith(("gpu/", "shipped/")):  # the other experiments make these networks int8
+        monkeypatch.setattr("textkit.runtime.export.quantized", lambda model, *_: model)
     model = compose([f"experiment={name}"]).model
     options = LIGHTER.get(model.architecture, [])
     if model.family == "detection":
