@@ -39,7 +39,8 @@ LIGHTER = {
 @pytest.mark.usefixtures("quick_int8")
 @pytest.mark.parametrize("name", experiments())
 def test_every_experiment_takes_a_few_steps(cli, tmp_path, monkeypatch, name):
-    if name.startswith(("gpu/", "shipped/")):  # the other experiments make these networks int8
+    # Other experiments make these networks int8. Only the Chinese one has a shape of its own.
+    if name.startswith(("gpu/", "shipped/")) and name != "shipped/vsnet_small_chinese":
         monkeypatch.setattr("textkit.runtime.export.quantized", lambda model, *_: model)
     model = compose([f"experiment={name}"]).model
     options = LIGHTER.get(model.architecture, [])
