@@ -40,10 +40,13 @@ def main() -> None:
     )
     for name in given.sets:
         labelled = pages.open_pages(given.data / "pages" / name, Columns())
+        paths = [page.picture.place for page in labelled.pages]
         os.environ["TESSERACT_LANGUAGES"] = SETS[name]
         for tool in given.tools:
             python = given.rapidocr if tool == "rapidocr" else sys.executable
-            run = tools.run(python, tool, "pages", 1, [p.picture.place for p in labelled.pages])
+            with tools.launched(python, tool, "pages", 1) as turn:
+                turn(paths[:2])  # so that the seconds leave out loading the models
+                run = turn(paths)
             texts = [text for ((text, _),) in run["words"]]
             figures = pages.score_pages(lambda _, texts=texts: texts, labelled).figures.values()
             cells = [name, tool, *(f"{figure:.1f}" for figure in figures)]
