@@ -23,13 +23,13 @@ def decode(
         return []
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=8)
     cells, sizes = np.array(mask.nonzero()), stats[:, cv2.CC_STAT_AREA]
-    scores = sigmoid(np.bincount(labels[*cells], logits[0, *cells], count) / np.maximum(sizes, 1))
+    cell_labels = labels[*cells]
+    scores = sigmoid(np.bincount(cell_labels, logits[0, *cells], count) / np.maximum(sizes, 1))
     least = _least_scores(stats, limits) if candidates else limits.score
     is_kept = (scores >= least) & (sizes >= limits.min_cells) & (np.arange(count) > 0)
     if not is_kept.any():
         return []
-    regions = labels[*cells]
-    cells = cells.compress(is_kept[regions], axis=1)
+    cells = cells.compress(is_kept[cell_labels], axis=1)
     ends = Ends.of(labels, cells, logits, offsets, limits.end, limits.baseline)
     pairs, split = ends.heaviest(count), dict[int, Array]()
     is_paired = is_kept & (pairs >= 0).all(1)
