@@ -16,6 +16,10 @@ from textkit.recognition.spelling import Speller
         ("Bäckerel", 7, "i", 0.4, "Bäckerei"),
         ("wculd", 1, "o", 0.004, "wculd"),  # the network is sure
         ("H0TEL", 1, "O", 0.4, "H0TEL"),
+        ("cight-hour", 0, "e", 0.1, "eight-hour"),
+        ("(well-kncwn),", 8, "o", 0.1, "(well-known),"),
+        ("7A-WCULD", 4, "O", 0.4, "7A-WCULD"),
+        ("wculd-", 1, "o", 0.4, "wculd-"),  # the first part of a broken word
         ("WCULD-7", 1, "O", 0.4, "WCULD-7"),
         ("www.wculd.com", 5, "o", 0.4, "www.wculd.com"),
     ],

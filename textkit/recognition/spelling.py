@@ -16,8 +16,12 @@ from textkit.recognition.casing import Casing
 from textkit.recognition.decode import Prediction
 from textkit.recognition.wordlists import LENGTHS, MOST_FAVOUR, has_list, known_words
 
-# Letters alone, but for punctuation round them: never a part of a code, a price or an address.
-_WORD = regex.compile(r"(?<=(?:^| )[\"'(¿¡«„“‘]*)\p{L}+(?=(?:['’][sS])?[\"'.,:;!?)»“”’]*(?: |$))")
+# Letters alone, but for punctuation round them and dashes between them: never a part of a code, a
+# price or an address.
+_WORD = regex.compile(
+    r"(?<=(?:^| )[\"'(¿¡«„“‘]*(?:\p{L}+[,.]?[-—])*)\p{L}+"
+    r"(?=(?:[,.]?[-—]\p{L}+)*(?:['’][sS])?[\"'.,:;!?)»“”’—]*(?: |$))"
+)
 _MIN_PROB = 4e-3  # a reading with less chance is seldom mended, and is the slowest to search for
 _HIGH_CONFIDENCE = 1 - 1 / MOST_FAVOUR
 _UNEXPECTED = 0.1  # the prior of an alphabet that neither the line nor a hint speaks for
