@@ -21,8 +21,9 @@ from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.line_pairs import pair
 from textkit.data.synth.lines import LineMaker
 from textkit.data.synth.patterns import expand
-from textkit.data.synth.rows import random_row, random_typography
+from textkit.data.synth.rows import Typography, random_row, random_typography, set_row
 from textkit.data.synth.scenes import SceneMaker
+from textkit.data.synth.sentences import novel
 from textkit.data.synth.texts import Texts
 from textkit.data.synth.vocabulary import language_words
 from textkit.data.synth.words import WordMaker
@@ -123,6 +124,15 @@ def test_a_rows_boxes_hold_all_of_its_ink(maker):
         for left, top, right, bottom in row.boxes.tolist():
             row.mask[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] = 0
         assert not row.mask.any()
+
+
+def test_old_style_figures_hang_and_rise_like_small_letters(maker):
+    font = maker.fonts.fonts[0]
+    typography = Typography(novel, maker.texts, font, 48, old_figures=True)
+    row = set_row([(char, font) for char in "x0128p7"], typography)
+    (x, *low, eight, p, seven) = row.boxes[:, [1, 3]]
+    assert row.text == "x 0 1 2 8 p 7" and np.abs(np.array(low) - x).max() <= 2
+    assert eight[0] < x[0] - 5 and np.abs(seven - p).max() <= 3
 
 
 @pytest.mark.skipif(not DEJAVU.is_dir(), reason="needs the DejaVu fonts")

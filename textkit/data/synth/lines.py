@@ -55,10 +55,10 @@ class LineMaker:
         size = 10 * 4 ** rng.random() if is_scan else 11 * 2.9 ** (rng.random() ** 1.3)
         typography = random_typography(self.words.fonts, self.words.texts, size, rng)
         if typography.phrase is sentences.novel and self.words.degrades and rng.random() < 0.85:
-            is_scan, typography = True, replace(typography, size=rng.uniform(17, 40))
+            is_scan, typography = True, replace(typography, size=rng.uniform(20, 44))
         length = rng.randint(1, 14) if rng.random() < 0.3 else rng.randint(15, 34)
         if rng.random() < 0.04:  # a table's cell
-            typography, length = replace(typography, phrase=sentences.figures), 1
+            typography, length = replace(typography, phrase=sentences.figures, old_figures=False), 1
         crop, text = cut_out(
             random_row(typography, self.words.fonts, length, rng), typography, is_scan, rng
         )

@@ -42,15 +42,15 @@ def on_screen(mask: Array, rng: Random) -> Array:
     return augment.compressed(image, rng.randint(45, 95)) if rng.random() < 0.25 else image
 
 
-def on_paper(mask: Array, size: float, rng: Random) -> Array:
+def on_paper(mask: Array, size: float, rng: Random, is_old: bool = False) -> Array:
     """Print of `size` pixels that has spread or faded, and was then scanned or copied."""
     rows, columns = mask.shape
-    if size > 22 and rng.random() < 0.3:
+    if size > 22 and rng.random() < (0.55 if is_old else 0.3):
         mask = _worn(mask, size, rng)
     softness = size * rng.uniform(0.015, 0.04)
     ink: Array = cv2.GaussianBlur(mask.astype(np.float32) / 255, (0, 0), softness)
     grain = np.frombuffer(rng.randbytes(mask.size), np.int8).reshape(mask.shape) / np.float32(128)
-    if rng.random() < 0.5:  # a copier leaves black or white, with ragged edges
+    if rng.random() < (0.75 if is_old else 0.5):  # a copier leaves ragged black and white
         rough = cv2.GaussianBlur(grain, (0, 0), max(0.03 * size, 0.5)) * rng.uniform(0, 0.5)
         level = rng.uniform(0.3, 0.72 if size > 20 else 0.6) * float(
             np.percentile(ink[::2, ::2], 99) + 0.05

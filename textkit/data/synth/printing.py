@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 
 from textkit import geometry
-from textkit.data.synth import media
+from textkit.data.synth import media, sentences
 from textkit.data.synth.rows import Row, Typography, set_row
 from textkit.data.synth.typeset import stamp
 from textkit.images import Array
@@ -26,7 +26,10 @@ def cut_out(row: Row, typography: Typography, is_scan: bool, rng: Random) -> tup
     box = geometry.padded(box, left, top, right, bottom)
     if is_scan or rng.random() < 0.3:
         box[1:3, 1] += rng.gauss(0, 0.07 * row.size)
-    image = media.on_paper(row.mask, row.size, rng) if is_scan else media.on_screen(row.mask, rng)
+    if is_scan:
+        image = media.on_paper(row.mask, row.size, rng, typography.phrase is sentences.novel)
+    else:
+        image = media.on_screen(row.mask, rng)
     return geometry.straighten(image, box), row.text
 
 

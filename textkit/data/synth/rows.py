@@ -1,7 +1,8 @@
 """Set one row of print at its real size, with each word's box."""
 
+import string
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from random import Random
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from textkit import geometry
 from textkit.data.synth import sentences
-from textkit.data.synth.fonts import EM, Font, FontBook
+from textkit.data.synth.fonts import EM, Font, FontBook, Glyph
 from textkit.data.synth.texts import Texts
 from textkit.data.synth.typeset import stamp
 from textkit.images import Array
@@ -18,10 +19,11 @@ from textkit.scripts import reordered
 
 ASCENT, DESCENT, SIDE = 1.25, 0.5, 1.0  # a row's mask above and below its baseline, and round it
 HINTED = (11, 12, 13, 14, 16, 18)  # the sizes at which glyphs may be fitted to the pixels
+_LIGATURES = {"ffi": "\ufb03", "ffl": "\ufb04", "ff": "\ufb00", "fi": "\ufb01", "fl": "\ufb02"}
 # Each kind of line: how often it comes, and the roles of the fonts that it is set in.
 KINDS: dict[sentences.Phrase, tuple[float, tuple[str | None, ...]]] = {
     sentences.prose: (52, ("text",) * 7 + ("mono", None)),
-    sentences.novel: (15, ("book",)),
+    sentences.novel: (24, ("book",)),
     sentences.heading: (7, ("text", "text", "mono", None)),
     sentences.program: (16, ("mono", "mono", "mono", "text")),
     sentences.receipt: (13, ("mono", "mono", "text", "text", "dots", "plate")),
@@ -65,6 +67,7 @@ class Typography:
     spacing: float = 1  # a factor on the space between words
     hinted: bool = False
     loose_marks: float = 0  # the thin space that old books put before ; : ! ? and inside quotes
+    old_figures: bool = False  # digits that hang and rise like small letters
     wording: Callable[[int, Random], str] | None = None  # a whole line, in place of the phrases
 
 
@@ -78,12 +81,11 @@ def random_typography(fonts: FontBook, texts: Texts, size: float, rng: Random) -
         texts = texts.speaking("en")
         font = fonts.choose(rng, texts.token(rng), role) or fonts.fonts[0]
     if phrase is sentences.novel:
-        loose_marks, spacing = rng.uniform(0.05, 0.36), rng.uniform(0.8, 2.4)
-        tracking, stretch = rng.uniform(-0.03, 0.02), rng.uniform(0.88, 1.08)
-        spacing = max(spacing, 4.5 * loose_marks)
-        return Typography(
-            phrase, texts, font, size, tracking, stretch, spacing, loose_marks=loose_marks
-        )
+        spacing = 0.6 * 4 ** rng.random()  # a justified line is as often tight as loose
+        tracking, stretch = rng.uniform(-0.025, 0.02), rng.uniform(0.82, 1.08)
+        loose_marks = min(rng.uniform(0.05, 0.36), spacing / 5.5)
+        usual = Typography(phrase, texts, font, size, tracking, stretch, spacing)
+        return replace(usual, loose_marks=loose_marks, old_figures=rng.random() < 0.5)
     if size < 19 and rng.random() < 0.3 and (not font.path or font.path.suffix == ".ttf"):
         return Typography(
             phrase, texts, font, min(HINTED, key=lambda s: abs(s - size)), hinted=True
@@ -120,10 +122,10 @@ def set_row(
     pen, baseline, starts = SIDE * em, round(ASCENT * em), [0]
     placed: list[tuple[Array, int, int]] = []
     for index, (word, font) in enumerate(words):
-        joined = word.replace("fi", "\ufb01").replace("fl", "\ufb02")
-        is_fixed = font.glyph("i").advance == font.glyph("m").advance
-        chars = joined if not is_fixed and font.can_draw(joined) else word
-        for char, glyph in zip(chars, font.glyphs(chars, em), strict=False):
+        chars = _with_ligatures(word, font)
+        for char, usual in zip(chars, font.glyphs(chars, em), strict=False):
+            is_old = typography.old_figures and char in string.digits and font is typography.font
+            glyph = _old_style_figure(char, font) if is_old else usual
             pen += typography.loose_marks * em * (char in ";:!?”" and len(placed) > starts[-1])
             placed.append((glyph.mask, round(pen) + glyph.left, baseline + glyph.top))
             pen += (
@@ -148,3 +150,22 @@ def set_row(
         boxes *= np.tile(size / mask.shape[::-1], 2).astype(np.float32)
         mask = cv2.resize(mask, size.tolist(), interpolation=cv2.INTER_AREA)
     return Row(mask, typography.size, [word for word, _ in words], boxes)
+
+
+def _with_ligatures(word: str, font: Font) -> str:
+    if "f" in word and font.glyph("i").advance != font.glyph("m").advance:
+        for letters, ligature in _LIGATURES.items():
+            word = word.replace(letters, ligature) if font.can_draw(ligature) else word
+    return word
+
+
+def _old_style_figure(digit: str, font: Font) -> Glyph:
+    """Made from a face's lining figure: 0, 1 and 2 are as high as an x, and 6 and 8 stay."""
+    glyph, tall, low = font.glyph(digit), -font.glyph("8").top, -font.glyph("x").top
+    if digit in "68" or -glyph.top < 0.9 * tall:  # the face's own may be old-style
+        return glyph
+    if digit not in "012":
+        return replace(glyph, top=-low)
+    glyph = font.glyph("I") if digit == "1" else glyph
+    height = round(len(glyph.mask) * low / -glyph.top)
+    return replace(glyph, mask=geometry.resize(glyph.mask, glyph.mask.shape[1], height), top=-low)

@@ -129,8 +129,10 @@ def novel(texts: Texts, rng: Random) -> list[str]:
     if (kind := rng.random()) < 0.6:
         return [texts.prose(rng)]
     word, other = (texts.prose(rng).rstrip(",.;:!?") for _ in range(2))
-    if kind < 0.64:
-        return [expand(r"£?\d{1,4}[,.]?|[IVXL]{1,4}\.", rng)]
+    if kind < 0.66:
+        return [expand(r"£?\d{1,4}[,.]?|1[5-9]\d\d[,.]?|[IVXL]{1,4}\.|[ivx]{1,3}", rng)]
+    if kind < 0.69:
+        return [word.upper(), other.upper()]
     forms = ["“{}", "“{}", "“{}”", "{},”", "{}.”", "{}!”", "{}?”", "‘{}", "{}’", "“‘{}", "{}:—"]
     forms += ("{};", "{};", "{};", "{}:", "{}!", "{}?", "{}—{}", "{}—{}", "{}.—{}", "{}—", "{}-")
     return [rng.choice(forms).format(word, other)]
