@@ -12,19 +12,23 @@ from textkit.data.synth import media, sentences
 from textkit.data.synth.fonts import FontBook
 from textkit.data.synth.patterns import expand
 from textkit.data.synth.rows import Typography, set_row
-from textkit.data.synth.texts import Texts
+from textkit.data.synth.texts import Texts, with_lookalikes
 from textkit.data.synth.typeset import MARGIN, Ink, Lettering, reweighted, stamp, typeset
 from textkit.images import Array
 
-_READINGS = r"-?\d{1,4}\.\d{1,3}|\d{1,3}\.\d|\d{2,7}|\d\d?:\d\d|0\.\d\d|0{1,3}\d{3,5}(\.\d)?"
+_READINGS = (
+    r"-?\d{1,4}\.\d{1,3}|\d{1,5}\.\d|\d{2,7}|\d\d?:\d\d|0\.\d\d"
+    r"|0{1,3}\d{3,5}|0{1,3}\d{3,4}\.\d"
+)
 _LEGENDS = "kWh", "kWh", "kW h", "kW", "kg", "V", "°C", "CUM", "MAX", "TOTAL", "AC", "R Y B", "%"
 _PARTS = (
     r"\d{1,3}[A-Z]\d{1,3}|[A-Z]{1,3}\d{1,4}|[-=+]?[A-Z]{1,3}\d{1,2}([:./-]\d{1,3}){0,2}"
-    r"|\d{1,5}|([A-Z]|\d){2,8}|\d{1,2}[A-Z]{1,2}\d\d"
+    r"|\d{1,5}|([A-Z]|\d){2,8}|\d{1,2}[A-Z]{1,2}\d\d|[A-Z]\d{1,3}[A-Z]\d{1,2}"
 )
 # Each digit's lit segments, and each segment's ends in a cell one unit wide and two high.
 _SEGMENTS = {"0": "abcdef", "1": "bc", "2": "abdeg", "3": "abcdg", "4": "bcfg", "5": "acdfg"}
 _SEGMENTS |= {"6": "acdefg", "7": "abc", "8": "abcdefg", "9": "abcdfg", "-": "g"}
+_OTHER_FORMS = {"7": ("abcf", 0.45), "6": ("cdefg", 0.08), "9": ("abcfg", 0.1)}  # and their shares
 _ENDS = {"a": (0, 0, 1, 0), "b": (1, 0, 1, 1), "c": (1, 1, 1, 2), "d": (0, 2, 1, 2)}
 _ENDS |= {"e": (0, 1, 0, 2), "f": (0, 0, 0, 1), "g": (0, 1, 1, 1)}
 
@@ -32,7 +36,7 @@ _ENDS |= {"e": (0, 1, 0, 2), "f": (0, 0, 0, 1), "g": (0, 1, 1, 1)}
 def display(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     """Seven-segment digits with their point, over the ghosts of the unlit segments."""
     text = expand(_READINGS, rng)
-    if fonts.has("segments") and rng.random() < 0.35:
+    if fonts.has("segments") and rng.random() < 0.15:
         font = fonts.choose(rng, text, "segments")
         return (typeset(text, font, rng.uniform(0, 5)), text) if font else None
     width, half, stroke = rng.uniform(15, 26), 20, rng.uniform(1.3, 4)
@@ -45,27 +49,30 @@ def display(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
         points = points + np.outer(2 * half - points[:, 1], (slant, 0)) + MARGIN
         cv2.fillPoly(mask, [np.rint(16 * points).astype(np.int32)], level, cv2.LINE_AA, 4)
 
+    lit = _SEGMENTS | {d: form for d, (form, share) in _OTHER_FORMS.items() if rng.random() < share}
     x, room, small_from, scale = 0.0, rng.choice((0, rng.uniform(0, 10))), 0.0, 1.0
+    is_small, point = rng.random() < 0.5, rng.uniform(0.5, 1) * stroke  # meters shrink the fraction
+    has_point = not is_small or rng.random() < 0.6  # and then some do without the point
     for char in text:
         if char in ".:":
-            for y in (2 * half,) if char == "." else (0.6 * half, 1.4 * half):
-                middle = x - gap / 2 + room / 2
-                draw(geometry.rectangle(-1, -1, 1, 1) * 0.85 * stroke + (middle, y), 255)
+            for y in (0.6 * half, 1.4 * half) if char == ":" else (2 * half,) * has_point:
+                draw(geometry.rectangle(-1, -1, 1, 1) * point + (x - gap / 2 + room / 2, y), 255)
             x += room
-            if char == "." and rng.random() < 0.3:  # meters show the fraction smaller
-                small_from, scale = x, rng.uniform(0.55, 0.75)
+            if char == "." and is_small:
+                small_from, scale = x, rng.uniform(0.48, 0.78)
             continue
         for name, ends in _ENDS.items():
             start, end = np.reshape(ends, (2, 2)) * (width, half) + (x, 0)
             along = (end - start) / np.linalg.norm(end - start)
             start, end, side = start + parting * along, end - parting * along, stroke * along[::-1]
             near, far = start + stroke * along, end - stroke * along
-            if level := 255 if name in _SEGMENTS[char] else ghost:
+            if level := 255 if name in lit[char] else ghost:
                 draw(
                     np.array([start, near + side, far + side, end, far - side, near - side]), level
                 )
         x += width + gap
-    return _widened(_tight(mask), rng.choice((1, rng.uniform(1, 2.2)))), text
+    label = text if has_point else text.replace(".", "")
+    return _widened(_tight(mask), rng.choice((1, rng.uniform(1, 2.4)))), label
 
 
 def meter(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
@@ -85,6 +92,8 @@ def meter(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
             small, scale = _tight(typeset(legend, font).mask).mask, rng.uniform(0.2, 0.36)
             small = small[MARGIN:-MARGIN, MARGIN:-MARGIN]
             small = cv2.resize(small, None, fx=1.4 * scale, fy=scale, interpolation=cv2.INTER_AREA)
+            if rng.random() < 0.25:  # in a box
+                small = 255 - np.pad(small, 2)
             along, beside = rng.uniform(left, right), top + rng.uniform(0, 0.8) * height
             places = (right + 6, beside), (along, bottom + 3), (along, top - 3 - len(small))
             x, y = rng.choice((*places, places[0], (left - 8 - small.shape[1], beside)))
@@ -103,7 +112,7 @@ def _widened(ink: Ink, factor: float) -> Ink:
 
 def marking(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     """A code on a part. On a cable or a tube, its top or its foot curves out of sight."""
-    text = expand(_PARTS, rng)
+    text = with_lookalikes(expand(_PARTS, rng), rng)
     if not (font := fonts.choose(rng, text, rng.choice(("text", "plate", "mono")))):
         return None
     ink = reweighted(typeset(text, font, rng.uniform(-1, 6)), rng)
@@ -113,7 +122,7 @@ def marking(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
         hidden = -rng.uniform(0.03, 0.3)
         sides = rng.choice(((0, hidden, 0, -0.05), (0, -0.05, 0, hidden)))
         ink = replace(ink, outline=geometry.padded(ink.outline, *sides))
-    return _widened(ink, rng.uniform(0.65, 1.2)), text
+    return _widened(ink, rng.uniform(0.55, 1.2)), text
 
 
 def _on_a_tube(ink: Ink, rng: Random) -> Ink:

@@ -17,11 +17,12 @@ from textkit.data.synth.words import WordMaker
 from textkit.images import Array
 
 _PRINT = 0.38
+_LOPSIDED = set("247ABCDFGJKPQRTUVY")  # upside down, these are no other character
 _SPECIAL = {
     plates.plate: 0.08,
-    devices.display: 0.018,
-    devices.meter: 0.025,
-    devices.marking: 0.035,
+    devices.display: 0.015,
+    devices.meter: 0.035,
+    devices.marking: 0.045,
     devices.dot_matrix: 0.02,
     unusual.stacked: 0.03,
     unusual.signpost: 0.02,
@@ -46,7 +47,10 @@ class LineMaker:
         if kind < _PRINT + sum(_SPECIAL.values()):
             make = rng.choices(list(_SPECIAL), list(_SPECIAL.values()))[0]
             if (made := make(fonts, texts, rng)) and texts.knows(made[1]):
-                return self._photographed(made[0], make, rng), made[1]
+                crop, text = self._photographed(made[0], make, rng), made[1]
+                if make is devices.marking and len(set(text) & _LOPSIDED) > 1:
+                    return _at_times_flipped(crop, text, "", 0.12, rng)
+                return _at_times_flipped(crop, text, text, 0.3 * (text == FOREIGN), rng)
         return self.words.word(rng)
 
     def printed(self, rng: Random) -> tuple[Array, str]:
@@ -62,15 +66,13 @@ class LineMaker:
         crop, text = cut_out(
             random_row(typography, self.words.fonts, length, rng), typography, is_scan, rng
         )
-        is_lopsided = sum(map(str.isalpha, text)) > 7
-        if is_lopsided and self.words.texts.knows(FOREIGN) and rng.random() < 0.03:
-            return np.ascontiguousarray(crop[::-1, ::-1]), FOREIGN  # so that a reader turns it
-        return crop, text
+        is_lopsided = sum(map(str.isalpha, text)) > 7 and self.words.texts.knows(FOREIGN)
+        return _at_times_flipped(crop, text, FOREIGN, 0.03 * is_lopsided, rng)
 
     def _photographed(self, ink: Ink, kind: object, rng: Random) -> Array:
         is_far = kind is plates.plate
         ink = reweighted(ink, rng) if is_far and rng.random() < 0.4 else ink
-        view = augment.random_perspective(ink.outline, rng, 0.6)
+        view = augment.random_perspective(ink.outline, rng, 0.6 if is_far else 1)
         outline = geometry.transform(ink.outline, view)
         box = augment.jittered_box(outline, 0.8 * geometry.size(outline)[1], rng)
         matrix, size = augment.crop_matrix(view, box, 40)
@@ -86,7 +88,8 @@ class LineMaker:
             background = paint.filled(
                 rng.choice((0.8 * paint.colour(rng) + 45, _backlight(rng))), *size
             )
-            picture = paint.over(background, background * rng.uniform(0.3, 0.88), mask) + glare
+            picture = paint.over(background, background * rng.uniform(0.3, 0.9), mask) + glare
+            picture = _reflecting(picture, rng) if rng.random() < 0.35 else picture
         elif rng.random() < 0.2:
             picture = paint.lettered(background, mask, 30, rng)
         else:
@@ -102,7 +105,23 @@ class LineMaker:
         return augment.degraded(image, rng.uniform(18, 30), rng)
 
 
+def _at_times_flipped(
+    crop: Array, text: str, flipped_text: str, share: float, rng: Random
+) -> tuple[Array, str]:
+    """What is upside down must not read as letters, or a reader would never turn it."""
+    if rng.random() < share:
+        return np.ascontiguousarray(crop[::-1, ::-1]), flipped_text
+    return crop, text
+
+
 def _backlight(rng: Random) -> Array:
     """A liquid crystal's green, blue, amber or grey."""
     hue = rng.choice(((30, 220, 110), (60, 220, 30), (30, 140, 240), (240, 150, 20), (130,) * 3))
     return np.array([level + rng.gauss(0, 12) for level in hue], np.float32) * rng.uniform(0.5, 1.1)
+
+
+def _reflecting(picture: Array, rng: Random) -> Array:
+    """With pale patches, through which the digits still show."""
+    patches = augment.smooth_noise(rng, picture.shape[1], len(picture), rng.randint(2, 5), 1)
+    veil = (patches * rng.uniform(1, 5) - 0.4).clip(0, rng.uniform(0.2, 0.6))
+    return np.asarray(picture + veil * (rng.uniform(140, 255) - picture))

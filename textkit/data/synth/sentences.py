@@ -6,7 +6,7 @@ from collections.abc import Callable
 from random import Random
 
 from textkit.data.synth.patterns import expand
-from textkit.data.synth.texts import Texts, code, number
+from textkit.data.synth.texts import Texts, code, number, with_lookalikes
 from textkit.data.synth.vocabulary import in_capitals, running_word
 
 Phrase = Callable[[Texts, Random], list[str]]  # gives the next few words of a line
@@ -164,7 +164,8 @@ def passport(texts: Texts, rng: Random) -> list[str]:
     line = rng.choice(
         (
             expand(r"[PPIV][<<D][A-Z]{3}", rng) + f"{names[0]}<<{names[1]}<{names[2]}",
-            expand(r"[A-Z]{1,2}\d{7}[<\d]\d[A-Z]{3}\d{7}[MF]\d{7}([A-Z0-9]{9})?", rng),
+            with_lookalikes(expand(r"[A-Z]{1,2}\d{7}[<\d]\d[A-Z]{3}\d{7}", rng), rng)
+            + expand(r"[MF]\d{7}([A-Z0-9]{9})?", rng),
         )
     )
     line = line.ljust(rng.choice((28, 34, 42)), "<") + rng.choice(

@@ -204,3 +204,13 @@ def code(rng: Random) -> str:
         for _ in range(rng.randint(2, 3))
     ]
     return rng.choice(["", "", "", "-", "-", "-", "/", ".", ":", "_"]).join(parts)
+
+
+def with_lookalikes(text: str, rng: Random) -> str:
+    """A code with more of the capitals and digits that only their shapes tell apart."""
+
+    def alike(char: str) -> str:
+        others = "OOIIQDBSZG" if char.isupper() else "00118526" if char.isdigit() else char
+        return rng.choice(others) if rng.random() < 0.3 else char
+
+    return "".join(map(alike, text))
