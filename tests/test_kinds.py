@@ -50,6 +50,15 @@ def test_text_is_read_as_written(reader, kind):
     assert reader(printed(text, face)).text == text
 
 
+@pytest.mark.parametrize("face", [SANS, SERIF])
+@pytest.mark.parametrize("text", ["A cat sat here", "8 large eggs", "© 1998 Harbour"])
+def test_a_lone_character_that_starts_a_line_has_its_own_outline(reader, text, face):
+    first = reader(printed(text, face)).words[0]
+    left, _, right, _ = printed(text[0], face).convert("L").point(lambda v: v < 128).getbbox()
+    assert first.text == text[0]
+    assert min(right, first.box[2]) - max(left, first.box[0]) > 0.6 * (right - left)
+
+
 def test_a_line_of_any_length_is_read_whole(reader):
     text = " ".join([PROSE.replace("\n", " ")] * 3)
     assert reader(printed(text, size=18)).text == text

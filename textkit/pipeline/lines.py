@@ -61,6 +61,8 @@ def _split(
     scale = 1 + 2 * margin * unit
     taper = _taper(line.polygon)
     positions = _foreshortened(positions, taper) * scale - margin * unit
+    # CTC gives a crop's first character at once, wherever it stands.
+    positions[0] = max(positions[0], min(positions[1] / 2, _HALF_LETTER * unit))
     extents = _extents(positions, spans, decoder.text(prediction), _HALF_LETTER * unit)
     overlaps, ious = _overlaps(extents, line)
     words = []
