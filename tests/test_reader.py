@@ -238,6 +238,22 @@ def test_a_turned_photos_outlines_are_in_its_own_pixels(reader, quarters):
         assert seen.shape == expected.shape and np.abs(seen.astype(int) - expected).mean() < 2
 
 
+@pytest.mark.parametrize("text", ["Harbour", "K4721", "Open all the year"])
+def test_a_crop_is_read_upside_down(reader, text):
+    image = np.asarray(crop(text).rotate(180))
+    assert reader.recognizer([image])[0].text == text
+    (word,) = reader(image, crops=True).words
+    assert word.text == text and word.box == (0, 0, *image.shape[1::-1])
+    assert word.chars[0].box[0] > word.chars[-1].box[0]
+
+
+@pytest.mark.parametrize("quarters", [1, 3])
+def test_the_characters_of_a_box_on_its_side_run_as_its_text_does(reader, quarters):
+    (word,) = reader(np.rot90(np.asarray(crop("Harbour")), quarters), crops=True).words
+    tops = [char.box[1] for char in word.chars]
+    assert word.text == "Harbour" and sorted(set(tops), reverse=quarters == 1) == tops
+
+
 def test_a_piece_that_means_nothing_alone_completes_its_neighbour(reader):
     image = np.asarray(lettering((200, 80), [("2468", (20, 20))]))
     boxes = [geometry.rectangle(18, 26, 82, 58), geometry.rectangle(82, 26, 104, 58)]

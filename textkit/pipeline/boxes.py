@@ -43,7 +43,8 @@ def read_boxes(recognizer: Recognizer, image: Array, polygons: list[Array]) -> l
     crops, best = [_crop(image, polygon) for polygon in polygons], recognizer.decoder.best
     found = zip(polygons, crops, recognizer.predict_any_way(crops), strict=True)
     words = [
-        Candidate(recognizer, polygon, crop, seen, best(seen)) for polygon, crop, seen in found
+        Candidate(recognizer, *_turned(polygon, crop, seen.quarters), seen, best(seen))
+        for polygon, crop, seen in found
     ]
     rows = {index: row for index, row in enumerate(map(in_one_row, crops)) if row is not None}
     for index, seen in zip(rows, recognizer.predict(list(rows.values())), strict=True):
@@ -52,6 +53,14 @@ def read_boxes(recognizer: Recognizer, image: Array, polygons: list[Array]) -> l
             unrolled if is_more_confident([unrolled], [words[index]], 0) else words[index]
         )
     return [ReadLine(TextLine(word.polygon, 1), [word]) for word in words]
+
+
+def _turned(polygon: Array, crop: Array, quarters: int) -> tuple[Array, Array]:
+    """A box from its text's own top left, and its crop upright."""
+    if not quarters:
+        return polygon, crop
+    upright = np.ascontiguousarray(np.rot90(crop, quarters))
+    return geometry.turned(geometry.as_ribbon(polygon), quarters), upright
 
 
 def _crop(image: Array, polygon: Array) -> Array:

@@ -26,6 +26,7 @@ class Prediction:
     gaps: Array  # (characters + 1,) the chance that none is missing before each, and at the end
     attention: Array | None = None  # (characters, rows, columns)
     text: str | None = None  # once homoglyphs have their alphabet
+    quarters: int = 0  # the right angles by which the crop was turned anticlockwise, to be read
 
     @cached_property
     def classes(self) -> Array:

@@ -30,6 +30,8 @@ from textkit.runtime.runners import Runner, run_by_shape
 from textkit.runtime.stage import Stage
 
 _TALL = 0.6  # a crop with a smaller aspect may hold a word on its side
+_UPRIGHT, _FLIP_MARGIN = 0.5, 0.2  # a less sure crop is flipped, and must read so much surer
+_FOREIGN_FLIP_MARGIN = 0.9  # as another script may look like Latin when it is upside down
 # In heights: the longest crop that is read at once, a longer one's windows, and their overlap.
 _WORD_WINDOWS, _LINE_WINDOWS = (9, 6, 2.4), (36, 30, 4)
 _WORD_STRETCH = 1.3  # a word's window is stretched, or a narrow double letter would be read as one
@@ -171,22 +173,21 @@ class Recognizer(Stage[RecognitionSpec]):
     def predict_any_way(self, crops: Sequence[Array]) -> list[Prediction]:
         """As `predict`, with more effort for a caller's own crops, which are known to hold text.
 
-        A tall one is turned on its side if it reads better so.
+        A doubtful one is turned upside down, and a tall one on its side, if it reads better so.
         """
         found = self._with_views(crops, self.predict(crops))
-        tall = {
-            index: confidence
-            for index, crop in enumerate(crops)
-            if aspect(crop) < _TALL
-            and (confidence := self.decoder.best(found[index]).confidence) < 0.9
-        }
-        for quarters in (1, 3):
-            sideways = [np.rot90(crops[index], quarters) for index in tall]
-            turned = self.predict(sideways, downwards=range(len(tall) * (quarters == 1)))
-            for index, item in zip(tall, turned, strict=True):
-                reading = self.decoder.best(item)
-                if len(reading.text) > 1 and reading.confidence > tall[index]:
-                    found[index], tall[index] = item, reading.confidence
+        best = [self.decoder.best(item).confidence for item in found]
+        tall = [i for i, crop in enumerate(crops) if aspect(crop) < _TALL and best[i] < 0.9]
+        doubtful = [i for i, confidence in enumerate(best) if confidence < _UPRIGHT]
+        for quarters, indexes in ((1, tall), (3, tall), (2, doubtful)):
+            turned = [np.rot90(crops[index], quarters) for index in indexes]
+            again = self.predict(turned, downwards=range(len(turned) * (quarters == 1)))
+            for index, item in zip(indexes, again, strict=True):
+                reading, margin = self.decoder.best(item), _FLIP_MARGIN * (quarters == 2)
+                if margin and FOREIGN in self.decoder.text(found[index]):
+                    margin = _FOREIGN_FLIP_MARGIN
+                if len(reading.text) > 1 and reading.confidence > best[index] + margin:
+                    found[index], best[index] = replace(item, quarters=quarters), reading.confidence
         return found
 
     def predict(
