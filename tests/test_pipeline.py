@@ -7,6 +7,7 @@ import pytest
 from fakes import HEIGHT, WIDTH, fake_reader, fake_recognizer, page
 
 from textkit.charset import FOREIGN
+from textkit.pipeline import orientation
 from textkit.pipeline.sharpening import sharpened
 from textkit.pipeline.steps import Steps
 from textkit.sr.spec import Rule
@@ -47,6 +48,15 @@ def test_an_upside_down_page_is_turned_by_that_step_alone():
     assert scene.text.split("\n") == PROSE
     assert scene.words[0].polygon[0] == pytest.approx((340, 100), abs=1)
     assert fake_reader(steps=Steps(turned=False))(image).text == ""
+
+
+@pytest.mark.parametrize(("probability", "is_turned"), [(0.999, True), (0.88, False)])
+def test_a_line_faces_against_a_whole_page_only_if_it_is_sure(monkeypatch, probability, is_turned):
+    monkeypatch.setattr(orientation, "_MIN_FLIP_HEIGHT", HEIGHT - 1)
+    prose = page((360, 120), [(t, (20, 20 + 28 * n)) for n, t in enumerate(PROSE)])
+    stamp = np.rot90(page((360, 60), [("paid", (20, 20), probability)]), 2)
+    assert fake_reader()(stamp).text == "paid"
+    assert ("paid" in fake_reader()(np.vstack([prose, stamp])).text) == is_turned
 
 
 def test_a_line_without_spaces_is_not_dropped_for_its_length():

@@ -17,6 +17,7 @@ _MIN_FLIP_HEIGHT, _PROBES = 25, 2  # nor is one under this height, but for so ma
 _UPRIGHT = 3.0  # nor are those, given this much evidence, and more where many are doubtful
 _TURNED = 1.0  # the least `upright_score` by which a whole picture is turned
 _FLIP_MARGIN = 0.45  # how much better a line must read, to face another way than its fellows
+_PAGE, _FLIP_MARGIN_ON_PAGE = 30, 0.7  # and how much, where they give a page's worth of evidence
 
 
 def upright(
@@ -85,13 +86,12 @@ def _settled(
     if inverted := upright_score(list(flipped.values())) > 0.5 * upright_score(group) + lead:
         flip([index for index in range(len(group)) if index not in flipped])
         inverted = upright_score(list(flipped.values())) > upright_score(group) + lead
+    margin = _FLIP_MARGIN_ON_PAGE if upright_score(group) > _PAGE else _FLIP_MARGIN
     chosen = []
     for index, line in enumerate(group):
         other = flipped.get(index, line)
         usual, unusual = (other, line) if inverted else (line, other)
-        dissents = len(unusual.text) > 2 and is_more_confident(
-            unusual.words, usual.words, _FLIP_MARGIN
-        )
+        dissents = len(unusual.text) > 2 and is_more_confident(unusual.words, usual.words, margin)
         chosen.append(unusual if dissents else usual)
     return chosen
 
