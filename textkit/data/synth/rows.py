@@ -28,6 +28,7 @@ KINDS: dict[sentences.Phrase, tuple[float, tuple[str | None, ...]]] = {
     sentences.program: (16, ("mono", "mono", "mono", "text")),
     sentences.receipt: (13, ("mono", "mono", "text", "text", "dots", "plate")),
     sentences.figures: (4.5, ("text", "text", "mono")),
+    sentences.formula: (4, ("text", "text", "text", "mono")),
     sentences.passport: (2, ("passport", "passport", "mono")),
 }
 

@@ -158,6 +158,13 @@ def figures(texts: Texts, rng: Random) -> list[str]:
     return [expand(cell, rng) for _ in range(rng.randint(3, 10))]
 
 
+def formula(texts: Texts, rng: Random) -> list[str]:
+    """A sum, a size or an equation, with a space on each side of its signs."""
+    operand = rng.choice((r"\d{1,2}", r"\d{1,3}(\.\d)?", r"[a-z]|[abcnxyz]|\d|\d?[xy]²?|[A-Z]"))
+    signs = rng.choices("===++--×××÷±<>≤≥≠/*", k=rng.randint(2, 6))
+    return [word for sign in signs for word in (expand(operand, rng), sign)][:-1]
+
+
 def passport(texts: Texts, rng: Random) -> list[str]:
     """A line of a machine-readable zone, as ICAO 9303 lays it out."""
     names = [re.sub("[^A-Z]", "", _plain(rng).upper()) for _ in range(3)]
