@@ -145,6 +145,14 @@ def test_two_heads_that_count_alike_are_averaged():
     assert prediction.probabilities[1, 1] == pytest.approx(low_confidence / 2, abs=1e-3)
 
 
+def test_in_a_long_word_the_ctc_head_counts_for_most():
+    outputs = {"logits": 20 * np.eye(3)[[1] * 12 + [0]], "attention": np.ones((13, 2, 6))}
+    outputs["frames"] = 20 * np.eye(3)[[1, 2] * 6]
+    (prediction,) = decode.predictions(outputs, False, False)
+    assert prediction.classes.tolist() == [1, 2] * 6
+    assert prediction.probabilities[1, 2] == pytest.approx(0.9, abs=1e-3)
+
+
 def test_two_heads_that_count_apart_give_a_reading_each():
     steps, frames = decode.predictions(two_heads([1, 0], [1, 0, 0, 0, 2, 0]), False, False)
     assert (steps.classes.tolist(), frames.classes.tolist()) == ([1], [1, 2])

@@ -15,6 +15,8 @@ from textkit.results import Char, Reading
 from textkit.runtime.runners import softmax
 
 _BLANK_MARGIN = 7  # by this much of a logit, a frame is a blank whatever the other classes say
+# Lengths of words, and CTC's share in their reading: attention loses its place in a long one.
+_CTC_SHARE = (6, 11), (0.5, 0.9)
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,8 @@ def predictions(outputs: Mapping[str, Array], by_ctc: bool, is_line: bool) -> li
         return [steps]
     frames = ctc_greedy(outputs["frames"], steps.attention.shape[1])
     if len(frames.positions) == len(steps.positions):
-        mean = (steps.probabilities + frames.probabilities) / 2
+        share = np.interp(len(frames.positions), *_CTC_SHARE).item()
+        mean = share * frames.probabilities + (1 - share) * steps.probabilities
         return [Prediction(mean, frames.positions, (steps.gaps + frames.gaps) / 2, steps.attention)]
     if not steps.positions.size:
         return [steps, frames]
