@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 import torch
 from helpers import ROOT, TINY, crop, lettering, metrics, photo_set, python, word_set
-from PIL import Image
 from safetensors.torch import load_file
 
 import textkit
@@ -246,24 +245,6 @@ def test_mining_aims_tiles_at_the_starting_models_mistakes(tmp_path):
     assert np.abs(outline.mean(0) - (1060, 222)).max() < 12
     images, maps = batches(Random(0))
     assert all(image.min() < 60 for image in images) and not maps[..., 0].any()
-
-
-def test_blending_changes_the_pixels_and_adds_no_unlabelled_text(tmp_path):
-    for name, ground in (("a", "white"), ("b", "grey")):
-        picture = Image.new("RGB", (1200, 600), ground)
-        picture.paste("red", (400, 280, 800, 320))  # the only colour stands for the only word
-        picture.save(tmp_path / f"{name}.png")
-        (tmp_path / f"gt_{name}.txt").write_text("400,280,800,280,800,320,400,320,Hotel\n")
-    options = ["experiment=finetune_detection", f"data.train={tmp_path}", f"data.val={tmp_path}"]
-    options += ["data.augment=false", "data.synthetic=0", "data.batch_size=1", "task.mining=0"]
-    plain, blended = (create_task(compose([*options, f"task.blending={n}"])) for n in (0, 1))
-    changed = 0
-    for seed in range(30):
-        (before, maps), (after, same) = (t.batches(Random(seed)) for t in (plain, blended))
-        was_grey, is_grey = (np.ptp(pixels, axis=-1) == 0 for pixels in (before, after))
-        assert np.array_equal(maps, same) and is_grey[was_grey].all()
-        changed += not np.array_equal(before, after)
-    assert changed > 5
 
 
 def slow_batch(rng):

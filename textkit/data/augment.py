@@ -111,12 +111,6 @@ def lit(picture: Array, rng: Random) -> Array:
     return to_bytes(picture * (1 + light) if rng.random() < 0.7 else picture + light * 120)
 
 
-def blended(image: Array, other: Array, rng: Random) -> Array:
-    """As through a window that reflects another scene."""
-    share = rng.uniform(0.1, 0.45)
-    return cv2.addWeighted(image, 1 - share, other, share, 0)
-
-
 def blurred(image: Array, radius: float, rng: Random) -> Array:
     """Out of focus or shaken, by about `radius` pixels."""
     if rng.random() < 0.6:

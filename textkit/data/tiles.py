@@ -55,20 +55,12 @@ class TileCutter:
                 tile = augment.blurred(tile, rng.uniform(0.4, 1.2), rng)
             tile = augment.noisy(tile, rng) if rng.random() < 0.3 else tile
         moved = (word.moved(view[:2]) for word in photo.words)
-        words = [learnable(word) for word in moved if _shows(word.polygon, self.size)]
+        words = [
+            learnable(word)
+            for word in moved
+            if (word.polygon.max(0) > 0).all() and (word.polygon.min(0) < self.size).all()
+        ]
         return _mirrored(tile, words) if self.varied and rng.random() < 0.2 else (tile, words)
-
-    def without_text(self, photo: Photo, rng: Random) -> Array | None:
-        """A tile that is clear of the photo's words, if a few tries find one."""
-        image = self.decode(photo)
-        for _ in range(8):
-            side = min(round(self.size * rng.uniform(0.6, 1.4)), *image.shape[:2])
-            left, top = (rng.randint(0, length - side) for length in image.shape[1::-1])
-            moved = (word.polygon - (left, top) for word in photo.words)
-            if not any(_shows(polygon, side) for polygon in moved):
-                part = image[top : top + side, left : left + side]
-                return geometry.resize(part, self.size, self.size)
-        return None
 
     def preload(self, photos: Sequence[Photo]) -> None:
         """Fill the cache before workers are forked, so that they share it."""
@@ -129,10 +121,6 @@ def learnable(word: Annotation) -> Annotation:
     short = min(geometry.size(geometry.as_ribbon(word.polygon)))
     least = _LEARNABLE[0] / (2 if 0 < len(word.text) <= 2 else 1)  # a 1 or an I is thin
     return Annotation(word.polygon, word.text if least <= short <= _LEARNABLE[1] else UNREADABLE)
-
-
-def _shows(polygon: Array, side: int) -> bool:
-    return bool((polygon.max(0) > 0).all() and (polygon.min(0) < side).all())
 
 
 def _mirrored(tile: Array, words: list[Annotation]) -> tuple[Array, list[Annotation]]:

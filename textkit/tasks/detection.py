@@ -48,7 +48,6 @@ class TileBatches:
     scenes: SceneMaker | None
     shrink: float
     outlines: bool = True
-    blending: float = 0.0
     mining: float = 0.0
     mistakes: dict[Photo, list[Array]] = field(default_factory=dict)
 
@@ -70,10 +69,7 @@ class TileBatches:
         tile, size = self.cut(photo, rng), self.cut.size
         if self.scenes and rng.random() < 0.6 * self.config.synthetic:
             image, words = self.scenes.signs(rng, size, size, heights=(11, 50), photo=tile)
-            tile = augment.noisy(augment.blurred(image, rng.uniform(0.3, 1.2), rng), rng), words
-        if self.blending and rng.random() < self.blending:
-            other = self.cut.without_text(self.real.draw(rng), rng)
-            tile = tile if other is None else (augment.blended(tile[0], other, rng), tile[1])
+            return augment.blurred(image, rng.uniform(0.3, 1), rng), words
         return tile
 
 
@@ -95,15 +91,13 @@ class DetectionOptions:
     """The side of the training tiles, in pixels."""
     mining: float = 0.0
     """The share of real tiles that show a mistake of `model.init`."""
-    blending: float = 0.0
-    """The share of real tiles that are blended with a scene without text, against overfitting."""
     learns: str = "both"
     """`outlines`, `proposals` (which do best on larger tiles) or `both`."""
     rounding: bool = True
     """Train and save with the kernels rounded as for int8."""
 
     def __post_init__(self) -> None:
-        shares("task", self, "mining", "blending")
+        shares("task", self, "mining")
         if self.learns not in (known := ("outlines", "proposals", "both")):
             raise OptionError(f"task.learns is {self.learns!r}; choose {', '.join(known)}")
         if self.tile < 64 or self.tile % 32:
@@ -144,8 +138,7 @@ class DetectionTask(Task):
         cutter = TileCutter(options.tile, data.cache_mb * 10**6, data.augment)
         if data.workers:
             cutter.preload([photo for pool in self.real.pools for photo in pool.samples])
-        shrink, blending = model.decoding.shrink, options.blending
-        self.batches = TileBatches(data, self.real, cutter, scenes, shrink, outlines, blending)
+        self.batches = TileBatches(data, self.real, cutter, scenes, model.decoding.shrink, outlines)
         if options.mining:
             self._mine(model.init, options.mining)
 
