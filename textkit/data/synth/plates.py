@@ -119,15 +119,14 @@ def plate(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     glyphs = [glyph if glyph.mask.size else replace(glyph, advance=gap) for glyph in glyphs]
     ink = typeset(text, fonts.fonts[0], tracking, style=lambda _: glyphs)
     (left, top), (right, bottom) = ink.outline[[0, 2]].astype(int).tolist()
-    if " " in text and rng.random() < 0.7:
-        before = sum(glyph.advance + tracking for glyph in glyphs[: text.index(" ")])
-        _emblem(ink.mask, round(left + before + tracking), round(gap), (top + bottom) // 2, rng)
+    first, _, rest = text.partition(" ")
+    end = left + sum(glyph.advance + tracking for glyph in glyphs[: len(first)])
+    if rest and rng.random() < 0.7:
+        _emblem(ink.mask, round(end + tracking), round(gap), (top + bottom) // 2, rng)
     elif rng.random() < 0.15:
         _emblem(ink.mask, left - 14, 11, (top + bottom) // 2, rng)
     _surround(ink, fonts, texts, rng)
-    first, _, rest = text.partition(" ")
     if min(len(first), len(rest)) > 1 and rng.random() < 0.35:  # one group, as a detector has it
-        end = left + sum(glyph.advance + tracking for glyph in glyphs[: len(first)])
         group, start, stop = rng.choice(((first, left, end), (rest, end + gap + tracking, right)))
         return replace(ink, outline=geometry.rectangle(start, top, stop, bottom)), group
     return ink, text
