@@ -26,7 +26,7 @@ from textkit.data.synth.typeset import (
 from textkit.errors import OptionError
 from textkit.images import Array
 
-_APART = frozenset(string.digits + "=+<>×÷±")  # where these stand well apart, each is a word
+_SIGNS = "=+<>×÷±"
 
 
 @dataclass
@@ -82,7 +82,7 @@ class WordMaker:
         text, font = self.phrase(rng)
         rows = text.count("\n") + 1
         tracking = random_tracking(rng)
-        if not _APART.isdisjoint(text):
+        if any(c.isdigit() or c in _SIGNS for c in text):  # set well apart, each is a word
             tracking = min(tracking, 0.14 * EM)
         style = lettering.random_style(text, rng) if rows == 1 else None
         ink = typeset(text, font, tracking, rng.uniform(0.08, 0.3), style)
