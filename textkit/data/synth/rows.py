@@ -25,6 +25,7 @@ KINDS: dict[sentences.Phrase, tuple[float, tuple[str | None, ...]]] = {
     sentences.prose: (52, ("text",) * 7 + ("mono", None)),
     sentences.novel: (24, ("book",)),
     sentences.heading: (7, ("text", "text", "mono", None)),
+    sentences.menu: (2.5, ("text",)),
     sentences.program: (16, ("mono", "mono", "mono", "text")),
     sentences.receipt: (13, ("mono", "mono", "text", "text", "dots", "plate")),
     sentences.figures: (4.5, ("text", "text", "mono")),

@@ -19,10 +19,19 @@ _MEASURES = (
     r"[$€£¥₽₴₺₹₩±±~<>≤≥§#№-]\d{1,3}([.,]\d\d?)?",
     r"\d{1,4} [××÷±] \d{1,3}",
     r"\d{0,2}[½¼¾]|\d{1,2}¢|\d{1,4}[××÷––—-]\d{1,4}|(§|©|№) \d{1,4}",
+    r"(19|20)\d\d[––-](19|20)?\d\d|pp\. \d{1,3}[––-]\d{2,3}|\d\d?:[03]0[––-]\d\d:[03]0",
     r"(10|[a-z]|\d)[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}|([CHNS]O?[₂₂₃₄₀₁₅₆₇₈₉]){1,2}O?|[a-z][₀₁₂₃₄₅₆₇₈₉]",
     r"\d{1,2}(\.\d{1,2}){1,3}\.?|\(?[a-z0-9]\)|[A-Z]\.( ?[A-Z]\.)?|[IVX]{1,4}\.?|I{1,3}|\[\d\d?\]",
     r"e\.g\.,?|i\.e\.,?|etc\.|Mr\.|No\.|vs\.|I|I|I|a|A|I'll|I'm|0|1",
 )
+# Where I, l, 1 and | are the same stroke, and only the neighbours tell which is meant.
+_STROKES = (
+    r"(Chapter|Part|Section|Table|Volume|Type|Phase|War|Henry|George|Act) (I{1,3}|IV|[VX]I{0,3})",
+    r"\((i{1,3}|iv|vi{0,2})\)|(I{1,3}|[VX]I{1,3})[.,:)]",
+    r"(Ctrl|Alt|Shift|Cmd)(\+(Alt|Shift))?\+([A-Z0-9]|F\d|Del|Tab)",
+    r"(AI|API|UI|CLI|ID|IP|IT|IBM|ASCII|Ill\.|Illinois|Il|Ils|Ilse|III)[.,]?",
+)
+_ELIDED = {"fr": ("l", "l", "L", "d", "d", "qu", "n", "s"), "it": ("l", "L", "dell", "all", "un")}
 _KEYWORDS = re.split(
     " ",
     "if else for in or and not is def class return import from as with while None True False null "
@@ -107,6 +116,8 @@ def prose(texts: Texts, rng: Random) -> list[str]:
         return [rng.choice(_LONE_MARKS)]
     if kind < 0.1:
         return expand(rng.choice(_MEASURES), rng).split()
+    if kind < 0.115:
+        return expand(rng.choice(_STROKES), rng).split()
     if kind < 0.18:
         return technical(texts, rng) if kind < 0.165 else [texts.speaking("en").prose(rng)]
     words = [texts.prose(rng)]
@@ -121,6 +132,8 @@ def prose(texts: Texts, rng: Random) -> list[str]:
         forms = ["{}®", "{}™", "{}-", "{}-", "{}...", "{}’s", "{}¹", "{}²", "{}*", "¿{}", "¡{}"]
         forms += [f"{{}}[{rng.randrange(30)}]", "...{}", "{}--"]
         words[0] = rng.choice(forms).format(words[0])
+    elif texts.language in _ELIDED and words[0][0] in "aeiouéAEIOU" and kind < 0.6:
+        words[0] = f"{rng.choice(_ELIDED[texts.language])}'{words[0]}"
     return [word.replace("'", "’") for word in words] if rng.random() < 0.4 else words
 
 
@@ -140,6 +153,13 @@ def novel(texts: Texts, rng: Random) -> list[str]:
 
 def heading(texts: Texts, rng: Random) -> list[str]:
     return [in_capitals(word, texts.language or "en") for word in prose(texts, rng)]
+
+
+def menu(texts: Texts, rng: Random) -> list[str]:
+    """Names with one mark between them, as in a site's footer or a path through menus."""
+    mark = rng.choice("|||||··•>>/→→–—-»")
+    names = [texts.word(rng) for _ in range(rng.randint(3, 6))]
+    return [word for name in names for word in (name, mark)][:-1]
 
 
 def receipt(texts: Texts, rng: Random) -> list[str]:
