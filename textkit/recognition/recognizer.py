@@ -177,18 +177,20 @@ class Recognizer(Stage[RecognitionSpec]):
         """
         found = self._with_views(crops, self.predict(crops))
         best = [self.decoder.best(item).confidence for item in found]
-        tall = [i for i, crop in enumerate(crops) if aspect(crop) < _TALL and best[i] < 0.9]
-        doubtful = [i for i, confidence in enumerate(best) if confidence < _UPRIGHT]
-        for quarters, indexes in ((1, tall), (3, tall), (2, doubtful)):
-            turned = [np.rot90(crops[index], quarters) for index in indexes]
+        # The crops to turn, each with how much surer it must then be.
+        tall = {i: 0.0 for i, crop in enumerate(crops) if aspect(crop) < _TALL and best[i] < 0.9}
+        flips = {i: self._flip_margin(item) for i, item in enumerate(found) if best[i] < _UPRIGHT}
+        for quarters, margins in ((1, tall), (3, tall), (2, flips)):
+            turned = [np.rot90(crops[index], quarters) for index in margins]
             again = self.predict(turned, downwards=range(len(turned) * (quarters == 1)))
-            for index, item in zip(indexes, again, strict=True):
-                reading, margin = self.decoder.best(item), _FLIP_MARGIN * (quarters == 2)
-                if margin and FOREIGN in self.decoder.text(found[index]):
-                    margin = _FOREIGN_FLIP_MARGIN
+            for (index, margin), item in zip(margins.items(), again, strict=True):
+                reading = self.decoder.best(item)
                 if len(reading.text) > 1 and reading.confidence > best[index] + margin:
                     found[index], best[index] = replace(item, quarters=quarters), reading.confidence
         return found
+
+    def _flip_margin(self, upright: Prediction) -> float:
+        return _FOREIGN_FLIP_MARGIN if FOREIGN in self.decoder.text(upright) else _FLIP_MARGIN
 
     def predict(
         self, crops: Sequence[Array], contexts: Sequence[str] = (), downwards: Iterable[int] = ()
