@@ -309,16 +309,18 @@ def test_far_words_need_a_share(words, option):
         create_task(compose([*TINY, f"data.train={words}", option]))
 
 
-def test_a_run_is_averaged_with_the_model_that_it_started_from(cli, words):
+@pytest.mark.parametrize(("given", "share"), [([], 0.5), (["1"], 1)])
+def test_a_run_is_averaged_with_the_model_that_it_started_from(cli, words, given, share):
     cli("train", *TINY, f"data.train={words}", "trainer.max_steps=0", "name=start")
     cli("train", *TINY, f"data.train={words}", "trainer.max_steps=3", "name=on", "seed=5")
     script = ROOT / "scripts/average-weights"
-    subprocess.run([sys.executable, script, "runs/on", "runs/start/best", "mean"], check=True)
+    command = [sys.executable, script, "runs/on", "runs/start/best", "mean", *given]
+    subprocess.run(command, check=True)
     start, mean = (load_file(f"{name}/model.safetensors") for name in ("runs/start/best", "mean"))
     last = torch.load("runs/on/last.ckpt")["state_dict"]
     for name, weight in mean.items():
         if weight.is_floating_point():
-            expected = (start[name] + last[f"network.{name}"]) / 2
+            expected = (1 - share) * start[name] + share * last[f"network.{name}"]
             assert torch.allclose(weight.float(), expected, rtol=2e-3, atol=1e-4)
 
 
