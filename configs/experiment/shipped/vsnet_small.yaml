@@ -24,16 +24,16 @@ data:
   corpus: ["${data.root}/text/zh_prose.txt", "${data.root}/text/zh_terms.txt"]
   batch_size: 128
   train:
-    - {path: "${data.root}/photos/icdar2015/train", weight: 22}
+    - {path: "${data.root}/photos/icdar2015/train", weight: 24}
     - {path: "${data.root}/photos/total_text/train", weight: 33}
     - {path: "${data.root}/photos/born_digital/train", weight: 8}
     - {path: "${data.root}/words/iiit5k/train", weight: 10}
     - {path: "${data.root}/pairs/textzoom/train", weight: 12}
-    - {path: "${data.root}/pages/sroie/train", weight: 30}
+    - {path: "${data.root}/pages/sroie/train", weight: 22}
     - {path: "${data.root}/pages/tapus/train", weight: 5}
     # Made by `textkit data crop PHOTOS --detector dca_east_small`, from the train splits.
-    - {path: "${data.root}/detected/icdar2015", weight: 7}
-    - {path: "${data.root}/detected/total_text", weight: 8}
+    - {path: "${data.root}/detected/icdar2015", weight: 11}
+    - {path: "${data.root}/detected/total_text", weight: 11}
   val:
     - ${data.root}/words/svt/val
     - ${data.root}/photos/icdar2015/val

@@ -16,7 +16,7 @@ from textkit.data.synth.typeset import Ink, reweighted
 from textkit.data.synth.words import WordMaker
 from textkit.images import Array
 
-_PRINT = 0.38
+_PRINT = 0.32
 _LOPSIDED = set("247ABCDFGJKPQRTUVY")  # upside down, these are no other character
 _SPECIAL = {
     plates.plate: 0.08,

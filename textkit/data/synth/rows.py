@@ -23,7 +23,7 @@ _LIGATURES = {"ffi": "\ufb03", "ffl": "\ufb04", "ff": "\ufb00", "fi": "\ufb01", 
 # Each kind of line: how often it comes, and the roles of the fonts that it is set in.
 KINDS: dict[sentences.Phrase, tuple[float, tuple[str | None, ...]]] = {
     sentences.prose: (52, ("text",) * 7 + ("mono", None)),
-    sentences.novel: (24, ("book",)),
+    sentences.novel: (30, ("book",)),
     sentences.heading: (7, ("text", "text", "mono", None)),
     sentences.menu: (2.5, ("text",)),
     sentences.program: (16, ("mono", "mono", "mono", "text")),

@@ -12,7 +12,7 @@ from textkit.data.synth.vocabulary import in_capitals, running_word
 Phrase = Callable[[Texts, Random], list[str]]  # gives the next few words of a line
 
 _BRACKETS = ("()", "()", "()", '""', "“”", "“”", "«»", "«»", "„“", "„”", "‘’", "''", "[]", "<>")
-_LONE_MARKS = "-----–––———&&&//==++**::;?!#%<>|•••·§§©©®×÷±≤≥≠→←№†½@$€£"
+_LONE_MARKS = "--------––——&&&//==++**::;?!#%<>|•••·§§©©®×÷±≤≥≠→←№†½@$€£"
 _MEASURES = (
     r"\d{1,3} (m²|m³|cm²|km²|cm³|µm|µg|°C|°F|kg|g|ml|l|%|‰|€|₽|₴|₺|₹|₫|zł|Kč|MB|GB|kHz)",
     r"\d{1,2}[.,]\d{1,2} (m²|m³|kg|mm|V|%|€|£)",
@@ -157,7 +157,7 @@ def heading(texts: Texts, rng: Random) -> list[str]:
 
 def menu(texts: Texts, rng: Random) -> list[str]:
     """Names with one mark between them, as in a site's footer or a path through menus."""
-    mark = rng.choice("|||||··•>>/→→–—-»")
+    mark = rng.choice("|||||··•>>/→→–—---»")
     names = [texts.word(rng) for _ in range(rng.randint(3, 6))]
     return [word for name in names for word in (name, mark)][:-1]
 
