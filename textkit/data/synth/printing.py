@@ -14,6 +14,9 @@ from textkit.images import Array
 
 def cut_out(row: Row, typography: Typography, is_scan: bool, rng: Random) -> tuple[Array, str]:
     row = _decorated(row, typography, rng)
+    if is_scan and typography.phrase is not sentences.novel and rng.random() < 0.15:
+        # On a form, what is filled in stands on a rule.
+        add_rule(row, (-0.02, 0.2), max(1, round(row.size * rng.uniform(0.04, 0.1))), rng)
     box = row.box()
     if rng.random() < 0.5:  # other words of a longer line would reach further
         box[:2, 1] = min(box[0, 1], row.baseline - 0.76 * row.size)
@@ -56,6 +59,8 @@ def _decorated(row: Row, typography: Typography, rng: Random) -> Row:
 
 def add_rule(row: Row, depths: tuple[float, float], thickness: int, rng: Random) -> None:
     """A rule along some words, between so many ems below the baseline."""
+    if depths[1] > 0 and "_" in row.text:  # it would hide them, and so teach to invent them
+        return
     first, last = sorted(rng.choices(range(len(row.boxes)), k=2))
     left, right = round(row.boxes[first, 0]), round(row.boxes[last, 2])
     left, right = (0, row.mask.shape[1]) if rng.random() < 0.4 else (left, right)

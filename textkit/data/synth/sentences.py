@@ -71,10 +71,23 @@ def identifier(rng: Random) -> str:
     return rng.choice(("_{}", "__{}__", "--{}", "*{}", "${}", *["{}"] * 15)).format(name)
 
 
+def _with_repeated_marks(name: str, other: str, rng: Random) -> str:
+    """Unlike a leader's dots, these are read, and each of them counts."""
+    run = rng.choice("***==##-+/") * rng.randint(2, 5)
+    forms = (
+        *(f"{name}::{other}", f"{name}::{other}", f"{name}++", f"--{name}", f"[--{name}]", "--"),
+        *(f"{name}...", f"[<{name}>...]", f"{name}...)", f"{other}..{name}", f"../{name}"),
+        *(run + name, other + run, run + other + run),
+    )
+    return rng.choice(forms)
+
+
 def technical(texts: Texts, rng: Random) -> list[str]:
     """A name, call, path or literal, as manuals and programs have them."""
     name, other = identifier(rng), identifier(rng)
     short = rng.choice((other, rng.choice(_KEYWORDS), str(rng.randrange(300))))
+    if rng.random() < 0.18:
+        return [_with_repeated_marks(name, short, rng)]
     path = [_plain(rng)[: rng.randint(3, 9)] for _ in range(rng.randint(1, 3))]
     ending = rng.choice(("", "", "/", ".txt", ".py", ".log", ".conf", ".gz", ".img", ".html"))
     quote = rng.choice("\"\"''`")
@@ -165,6 +178,8 @@ def menu(texts: Texts, rng: Random) -> list[str]:
 def receipt(texts: Texts, rng: Random) -> list[str]:
     """A label, an amount, a date or a code, as on receipts, forms and invoices."""
     kind = rng.random()
+    if kind < 0.015:
+        return [_with_repeated_marks(texts.word(rng), texts.word(rng), rng)]
     if kind < 0.5:
         return (texts.word(rng) + rng.choice(("", "", "", "", ":", ":", ".", " :", " #"))).split()
     return expand(rng.choice(_FIELDS), rng).split() if kind < 0.92 else [code(rng)]

@@ -18,6 +18,8 @@ SHARES = (
     | {"fr": 2.5, "de": 2.5, "pl": 2.5, "cs": 2.5, "tr": 2, "vi": 13, "ru": 12, "uk": 3, "el": 13}
 )
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}']*")
+# Letters that run together: doubled ones, and narrow ones side by side, as in rn, li and fl.
+_CLOSE_PAIR = regex.compile(r"(\p{L})\1|[filr][ijlmnrt]")
 _SHARP_S = regex.compile(r"(ei|au|ie|äu|gr[oöü]|^[fs][uü]|spa|stra|^ma|blo)ss")
 
 
@@ -42,7 +44,9 @@ def _list_of(language: str) -> tuple[list[str], list[float]]:
 
 
 def any_word(language: str, rng: Random) -> str:
-    """Rare words nearly as often as common ones, and now and then one chosen for a rare letter."""
+    """Rare words nearly as often as common ones, and some chosen for a rare letter or pair."""
+    if rng.random() < 0.12 and (groups := _by_close_pair(language)):
+        return rng.choice(rng.choice(groups))
     if language != "en" and rng.random() < 0.3:
         return rng.choice(rng.choice(_by_letter(language)))
     words, weights = _list_of(language)
@@ -69,6 +73,15 @@ def _by_letter(language: str) -> list[list[str]]:
     return [words for char, words in groups.items() if len(words) > 3 and not char.isascii()] or [
         _list_of(language)[0]
     ]
+
+
+@cache
+def _by_close_pair(language: str) -> list[list[str]]:
+    groups = defaultdict(list)
+    for word in _list_of(language)[0][:20000]:
+        for pair in _CLOSE_PAIR.finditer(word, overlapped=True):
+            groups[pair[0]].append(word)
+    return [words for words in groups.values() if len(words) > 60]
 
 
 def is_accented(letter: str) -> bool:
