@@ -59,6 +59,12 @@ def test_a_lone_character_that_starts_a_line_has_its_own_outline(reader, text, f
     assert min(right, first.box[2]) - max(left, first.box[0]) > 0.6 * (right - left)
 
 
+@pytest.mark.parametrize("size", [18, 28])
+@pytest.mark.parametrize("text", ["Size 20 × 30 cm", "Η πόρτα είναι ανοιχτή", "В доме тепло"])
+def test_a_lone_character_keeps_the_size_and_alphabet_of_its_line(reader, text, size):
+    assert reader(printed(text, size=size)).text == text
+
+
 def test_a_line_of_any_length_is_read_whole(reader):
     text = " ".join([PROSE.replace("\n", " ")] * 3)
     assert reader(printed(text, size=18)).text == text

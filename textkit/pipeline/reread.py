@@ -29,6 +29,7 @@ def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]
         and recognizer.spec.script.separator  # or the detector's words are arbitrary pieces
         and any(w.reading.confidence < enough[number] for w in group)
         and not any(word.is_foreign for word in group)
+        and not (len(line.words) > 1 and _is_legible_character(group))
     ]
     wanted = [(region, lines[number].text) for number, _, own in low_confidence for region in own]
     alone = [TextLine.of(region) for region, _ in wanted]
@@ -42,6 +43,12 @@ def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]
         replace(line, words=[word for group in own for word in group])
         for line, own in zip(lines, groups, strict=True)
     ]
+
+
+def _is_legible_character(group: list[Candidate]) -> bool:
+    """Cut from its line, it would lose its size and its alphabet, as in x, X and ×."""
+    reading = group[0].reading
+    return len(group) == len(reading.text) == 1 and reading.confidence >= MIN_CONFIDENCE
 
 
 def _replaces(second: list[Candidate], first: list[Candidate], in_long_line: bool) -> bool:
