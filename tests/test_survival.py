@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 from random import Random
@@ -17,6 +18,8 @@ from textkit.engine.run import create_task
 from textkit.engine.stream import stream
 
 STEPS = 40
+TWO_PROCESSES = "trainer.devices=2", "trainer.accelerator=cpu"
+LOOPBACK = {"MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
 
 
 @pytest.fixture(scope="module")
@@ -103,9 +106,8 @@ def test_two_processes_validate_as_one_and_one_of_them_writes(cli, tmp_path):
         "trainer.max_steps=2",
         "trainer.validations=1",
     ]
-    loopback = os.environ | {"MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
-    command = [*COMMAND, *options, "name=two", "trainer.devices=2", "trainer.accelerator=cpu"]
-    done = subprocess.run(command, capture_output=True, text=True, env=loopback, timeout=300)
+    command, env = [*COMMAND, *options, "name=two", *TWO_PROCESSES], os.environ | LOOPBACK
+    done = subprocess.run(command, capture_output=True, text=True, env=env, timeout=300)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("before: ") == 1
     cli(*options, "name=one")
@@ -122,3 +124,25 @@ def test_no_step_or_rank_sees_anothers_samples():
     seen = [next(iter(stream(make, 0, rank, step, 0)))[0][0].tobytes() for rank, step in positions]
     assert len(set(seen)) == 3
     assert np.array_equal(make(Random(1))[0][0], make(Random(1))[0][0])
+
+
+_SLOW_EXPORT = """
+import time
+from textkit.cli.main import main
+from textkit.engine.loop import Loop
+
+Loop.export = lambda loop: time.sleep(8 * loop.trainer.is_global_zero)
+main()
+"""
+
+
+def test_a_stopped_run_of_two_processes_waits_for_its_export(cli, options):
+    Path("slow.py").write_text(_SLOW_EXPORT)
+    command = [sys.executable, "slow.py", "train", *options, *TWO_PROCESSES]
+    env = os.environ | LOOPBACK
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
+        next(line for line in process.stderr if line.startswith("step 0 "))
+        process.terminate()
+        said = process.stderr.read()
+    assert process.returncode == 128 + signal.SIGTERM
+    assert said.count("textkit train resume=") == 1

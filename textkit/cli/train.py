@@ -39,10 +39,9 @@ def command(overrides: tuple[str, ...], multirun: bool, cfg: bool, config_dir: P
 
         outcome = train(config)
         if outcome.stop_signal:
-            if outcome.is_writer:
-                words = [f"resume={outcome.folder}"]
-                resume = (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)
-                click.echo(f"stopped and saved; to go on: textkit train {resume}", err=True)
+            words = [f"resume={outcome.folder}"]
+            resume = (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)
+            click.echo(f"stopped and saved; to go on: textkit train {resume}", err=True)
             raise SystemExit(128 + outcome.stop_signal)
         if outcome.is_writer:
             click.echo(f"before: {shown(outcome.before, outcome.count)}")

@@ -60,7 +60,9 @@ def train(config: RunConfig) -> Outcome:
         try:
             trainer.fit(loop, ckpt_path=run / LAST if saved else None, weights_only=True)
             loop.export()
-        except TextkitError:  # which leaves good weights
+        except TextkitError as error:  # which leaves good weights
+            if isinstance(error, TrainingError):  # as every process has found
+                _leave_to_writer(trainer)
             loop.export()
             raise
         except SIGTERMException:  # before the first step
@@ -69,6 +71,8 @@ def train(config: RunConfig) -> Outcome:
             torch.set_flush_denormal(False)
             loop.close()
     stop_signal = loop.stop_signal if loop.state.progress < 1 else 0
+    if stop_signal:
+        _leave_to_writer(trainer)
     return Outcome(
         loop.folder,
         loop.state.before,
@@ -77,6 +81,12 @@ def train(config: RunConfig) -> Outcome:
         stop_signal,
         trainer.is_global_zero,
     )
+
+
+def _leave_to_writer(trainer: Trainer) -> None:
+    """If another process ended with a failure, Lightning would kill the first while it exports."""
+    if not trainer.is_global_zero:
+        raise SystemExit(0)
 
 
 def _set_up_cpu(settings: TrainerConfig) -> None:
