@@ -18,6 +18,7 @@ READERS = {
     "All": {},
     "Words in place of lines": {"steps": Steps(lines=False)},
     "No word read again alone": {"steps": Steps(alone=False)},
+    "No vote of other views": {"steps": Steps(voting=False)},
     "Nothing tried upside down": {"steps": Steps(turned=False)},
     "No super-resolution": {"upscaler": None},
 }

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from fakes import HEIGHT, WIDTH, fake_reader, fake_recognizer, page
 
+from textkit import Region, geometry
 from textkit.charset import FOREIGN
-from textkit.pipeline import orientation
+from textkit.pipeline import orientation, voting
 from textkit.pipeline.sharpening import sharpened
 from textkit.pipeline.steps import Steps
 from textkit.sr.spec import Rule
@@ -107,6 +108,36 @@ def test_what_is_hardly_found_and_illegible_is_reported_without_a_second_look(sc
 def test_a_pattern_keeps_the_outlines_of_what_it_matched():
     (word,) = fake_reader()(page((200, 60), [("room1204b", (20, 20))]), pattern=r"\d+").words
     assert word.text == "1204" and word.chars[0].box[0] == pytest.approx(20 + 4 * WIDTH, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("views", "text", "change"),
+    [
+        ((("cat", 0.99), ("cat", 0.99)), "cat", 1),
+        ((("cat", 0.7), ("cat", 0.7)), "cat", 0),
+        ((("cot", 0.7), ("cut", 0.6)), "cat", -1),
+        ((("cart", 0.99), ("cat", 0.6)), "cart", 1),
+        ((("cat.", 0.99), ("cat.", 0.99)), "cat", 1),
+        ((("c at", 0.99), ("", 0.99)), "cat", -1),
+    ],
+)
+def test_other_views_vote_on_a_doubtful_word(views, text, change, monkeypatch):
+    image = page((80, 60), [("cat", (20, 20), 0.72)])
+    (before,) = fake_reader(steps=Steps(voting=False))(image).words
+    drawn = [page((60, 22), [(seen, (4, 1), prob)]) for seen, prob in views]
+    monkeypatch.setattr(voting, "_views", lambda *_: drawn)
+    (word,) = fake_reader()(image, min_confidence=0).words
+    assert (word.text, np.sign(round(word.confidence - before.confidence, 2))) == (text, change)
+
+
+def test_a_frame_beside_a_doubtful_word_is_not_read_into_it():
+    image = page((120, 60), [("cat", (32, 20), 0.99)])
+    image[20:40, 21:30] = page((9, 20), [("l", (0, 0), 0.4)])
+    reader = fake_reader()
+    reader.detector.find = lambda *_: ([Region(geometry.rectangle(31, 16, 65, 44), 0.99)], [])
+    assert reader(image).text == "cat"
+    reader.steps = Steps(voting=False)
+    assert reader(image).text == "lcat"
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from textkit.results import Reading, Region
 
 MIN_CONFIDENCE = 0.3  # of a word that is returned by default
 _FAINT_SCORE, _NO_CONFIDENCE = 0.93, 0.03
+_LONG = 24  # characters
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,15 @@ class ReadLine:
     @property
     def text(self) -> str:
         return " ".join(word.prediction.text or "" for word in self.words)
+
+    @property
+    def is_long(self) -> bool:
+        """Then it shows a word's case and spaces, which the word alone does not."""
+        return len(self.text) > _LONG
+
+    def is_lone_character(self, word: Candidate) -> bool:
+        """Cut from the line, it would lose its size and its alphabet, as in x, X and ×."""
+        return len(word.reading.text) == 1 < len(self.words)
 
     @property
     def is_noise(self) -> bool:

@@ -33,16 +33,17 @@ def read_lines(
     margins = [WORD_MARGINS if line.is_word else LINE_MARGINS for line in lines]
     if recognizer.is_square:
         margins = [tuple(np.multiply(own, _SQUARE_MARGINS).tolist()) for own in margins]
-    crops = [
-        geometry.straighten(image, geometry.padded(line.polygon, *margin), _HIGHEST)
-        for line, margin in zip(lines, margins, strict=True)
-    ]
+    crops = [cut_out(image, line.polygon, own) for line, own in zip(lines, margins, strict=True)]
     downwards = [i for i, line in enumerate(lines) if geometry.direction(line.polygon)[1] > _STEEP]
     found = zip(lines, crops, recognizer.predict(crops, contexts, downwards), margins, strict=True)
     return [
         ReadLine(line, _split(recognizer, line, crop, prediction, margin[0]))
         for line, crop, prediction, margin in found
     ]
+
+
+def cut_out(image: Array, polygon: Array, margins: Sequence[float]) -> Array:
+    return geometry.straighten(image, geometry.padded(polygon, *margins), _HIGHEST)
 
 
 def _split(

@@ -21,6 +21,7 @@ from textkit.pipeline.restoring import is_crop, restored
 from textkit.pipeline.sharpening import sharpened
 from textkit.pipeline.steps import Steps, find_and_read, read_given
 from textkit.pipeline.video.reading import Progress, VideoReader, VideoSteps
+from textkit.pipeline.voting import voted
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Scene, Track
 from textkit.runtime.folder import ModelName
@@ -161,11 +162,10 @@ class Reader:
 
     def read_lines(self, image: Array, boxes: list[Array] | None = None) -> list[ReadLine]:
         """Every line of an RGB array, with all that the stages saw of its words."""
-        if boxes is None:
-            found = find_and_read(self.detector, self.recognizer, image, self.steps)
-        else:
-            found = read_given(self.recognizer, image, boxes, self.steps)
-        return self._sharpened(found)
+        if boxes is not None:
+            return self._sharpened(read_given(self.recognizer, image, boxes, self.steps))
+        found = self._sharpened(find_and_read(self.detector, self.recognizer, image, self.steps))
+        return voted(self.recognizer, image, found) if self.steps.voting else found
 
     def __reduce__(self) -> tuple[Any, ...]:
         stages = self.detector, self.recognizer, self.upscaler

@@ -11,15 +11,14 @@ from textkit.pipeline.linking import TextLine
 from textkit.recognition.recognizer import Recognizer
 from textkit.results import Region
 
-# A longer line shows a word's case and spaces, which the word alone does not.
-_HIGH_CONFIDENCE, _HIGH_IN_LONG_LINE, _LONG = 0.85, 0.75, 24
+_HIGH_CONFIDENCE, _HIGH_IN_LONG_LINE = 0.85, 0.75
 _MARGIN, _RESPLIT = 0.0, 0.35  # by how much the second reading must be surer; and to move spaces
 
 
 def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]) -> list[ReadLine]:
     """Alone, a word gets VSNet's two branches, and an outline that follows its own curve."""
     groups = [_groups(line.words) for line in lines]
-    enough = [_HIGH_IN_LONG_LINE if len(line.text) > _LONG else _HIGH_CONFIDENCE for line in lines]
+    enough = [_HIGH_IN_LONG_LINE if line.is_long else _HIGH_CONFIDENCE for line in lines]
     low_confidence = [
         (number, index, _regions(group, line.line))
         for number, line in enumerate(lines)
@@ -29,7 +28,7 @@ def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]
         and recognizer.spec.script.separator  # or the detector's words are arbitrary pieces
         and any(w.reading.confidence < enough[number] for w in group)
         and not any(word.is_foreign for word in group)
-        and not (len(line.words) > 1 and _is_legible_character(group))
+        and not _is_legible_character(group, line)
     ]
     wanted = [(region, lines[number].text) for number, _, own in low_confidence for region in own]
     alone = [TextLine.of(region) for region, _ in wanted]
@@ -37,7 +36,7 @@ def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]
     for number, index, regions in low_confidence:
         second = [word for _ in regions for word in next(again).words]
         first = groups[number][index]
-        if second and _replaces(second, first, len(lines[number].text) > _LONG):
+        if second and _replaces(second, first, lines[number].is_long):
             groups[number][index] = second
     return [
         replace(line, words=[word for group in own for word in group])
@@ -45,10 +44,9 @@ def reread_words(recognizer: Recognizer, image: Array, lines: Sequence[ReadLine]
     ]
 
 
-def _is_legible_character(group: list[Candidate]) -> bool:
-    """Cut from its line, it would lose its size and its alphabet, as in x, X and ×."""
-    reading = group[0].reading
-    return len(group) == len(reading.text) == 1 and reading.confidence >= MIN_CONFIDENCE
+def _is_legible_character(group: list[Candidate], line: ReadLine) -> bool:
+    word, *others = group
+    return not others and line.is_lone_character(word) and word.reading.confidence >= MIN_CONFIDENCE
 
 
 def _replaces(second: list[Candidate], first: list[Candidate], in_long_line: bool) -> bool:

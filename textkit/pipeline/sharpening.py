@@ -16,8 +16,7 @@ def sharpened(lines: Sequence[ReadLine], upscaler: Upscaler, rule: Rule) -> list
     chosen: dict[Recognizer, list[tuple[Candidate, str]]] = defaultdict(list)
     for line in lines:
         for word in line.words:
-            # Cut from its line, a lone character loses its size and height, as in c, C and ©.
-            is_lone = len(word.reading.text) == 1 < len(line.words)
+            is_lone = line.is_lone_character(word)
             if rule.tries(len(word.crop), word.reading.confidence) and not is_lone:
                 chosen[word.recognizer].append((word, line.text))
     better = {}

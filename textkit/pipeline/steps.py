@@ -28,6 +28,7 @@ class Steps:
     turned: bool = True  # try doubtful lines upside down
     alone: bool = True  # read a line's doubtful words again
     fallback: bool = True  # read Chinese, with a second recogniser
+    voting: bool = True  # let other views vote on the words that are still in doubt
 
 
 def find(detector: Detector, recognizer: Recognizer, image: Array, steps: Steps) -> list[TextLine]:

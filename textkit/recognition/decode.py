@@ -29,6 +29,7 @@ class Prediction:
     attention: Array | None = None  # (characters, rows, columns)
     text: str | None = None  # once homoglyphs have their alphabet
     quarters: int = 0  # the right angles by which the crop was turned anticlockwise, to be read
+    support: float = 1.0  # the factor by which other views of the crop change its probability
 
     @cached_property
     def classes(self) -> Array:
@@ -36,14 +37,13 @@ class Prediction:
 
     @property
     def complete(self) -> float:
-        return float(self.gaps.prod())
+        return float(self.gaps.prod()) * self.support
 
     def reordered(self, order: Sequence[int], text: str) -> Prediction:
         """With its characters in another order, and spelt as `text`."""
         attention = None if self.attention is None else self.attention[order]
-        return Prediction(
-            self.probabilities[order], self.positions[order], self.gaps, attention, text
-        )
+        rows = self.probabilities[order], self.positions[order]
+        return Prediction(*rows, self.gaps, attention, text, support=self.support)
 
     def part(self, start: int, stop: int) -> Prediction:
         """Some characters. Those beside them are spaces, on which their being whole depends."""

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from textkit.images import Array
 
@@ -16,24 +17,40 @@ class View(NamedTuple):
     stretch: float
 
 
+def _fine(crop: Array) -> Array:
+    """In a small crop, a whole pixel would be too coarse a step."""
+    if len(crop) >= _SMALL:
+        return crop
+    return cv2.resize(crop, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+
+
 def _negative(crop: Array) -> Array:
     return 255 - crop
 
 
 def _tighter(share: float, crop: Array) -> Array:
     """Which shows dense letters larger, and cuts off an underline."""
-    if len(crop) < _SMALL:  # a whole pixel would be too coarse a step
-        crop = cv2.resize(crop, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+    crop = _fine(crop)
     margin = round(share * len(crop))
     return crop[margin : len(crop) - margin]
 
 
-def _looser(crop: Array) -> Array:
-    margin = len(crop) // 10
-    return cv2.copyMakeBorder(crop, margin, margin, 0, 0, cv2.BORDER_REPLICATE)
+def slanted(shear: float, crop: Array) -> Array:
+    """Sheared about its middle row; above 0, as if to set italics upright."""
+    height, width = (crop := _fine(crop)).shape[:2]
+    room = abs(shear) * height / 2
+    matrix = np.array([[1, shear, (room - shear * height) / 2], [0, 1, 0]])
+    size = width + round(room), height
+    return cv2.warpAffine(crop, matrix, size, borderMode=cv2.BORDER_REPLICATE)
 
 
-# None moves a character along the crop, so their positions hold for the crop itself.
-VIEWS = View(partial(_tighter, 0.09), 1), View(_negative, 1.3), View(_looser, 1.15)
+# None moves a character far along the crop, so their positions hold for the crop itself.
+VIEWS = (
+    View(np.asarray, 0.82),
+    _TIGHTER := View(partial(_tighter, 0.09), 1),
+    View(_negative, 1.3),
+    View(partial(slanted, 0.15), 1.1),
+    View(partial(slanted, -0.15), 1.1),
+)
 # Square characters lack pixels above all.
-SQUARE_VIEWS = VIEWS[0], View(partial(_tighter, 0.05), 1.3), View(partial(_tighter, 0.13), 1)
+SQUARE_VIEWS = _TIGHTER, View(partial(_tighter, 0.05), 1.3), View(partial(_tighter, 0.13), 1)

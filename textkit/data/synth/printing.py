@@ -13,10 +13,7 @@ from textkit.images import Array
 
 
 def cut_out(row: Row, typography: Typography, is_scan: bool, rng: Random) -> tuple[Array, str]:
-    row = _decorated(row, typography, rng)
-    if is_scan and typography.phrase is not sentences.novel and rng.random() < 0.15:
-        # On a form, what is filled in stands on a rule.
-        add_rule(row, (-0.02, 0.2), max(1, round(row.size * rng.uniform(0.04, 0.1))), rng)
+    row = _decorated(row, typography, is_scan, rng)
     box = row.box()
     if rng.random() < 0.5:  # other words of a longer line would reach further
         box[:2, 1] = min(box[0, 1], row.baseline - 0.76 * row.size)
@@ -36,7 +33,7 @@ def cut_out(row: Row, typography: Typography, is_scan: bool, rng: Random) -> tup
     return geometry.straighten(image, box), row.text
 
 
-def _decorated(row: Row, typography: Typography, rng: Random) -> Row:
+def _decorated(row: Row, typography: Typography, is_scan: bool, rng: Random) -> Row:
     """Underlining, striking out, a table's rules, or a leader. None of them is read."""
     kind, thickness = rng.random(), max(1, round(row.size * rng.uniform(0.04, 0.08)))
     if kind < 0.06 and len(row.words) > 1 and typography.font.can_draw("".join(row.words)):
@@ -54,6 +51,8 @@ def _decorated(row: Row, typography: Typography, rng: Random) -> Row:
             row = replace(set_row(words, typography), words=row.words)
     elif kind < 0.18:
         add_rule(row, (-0.36, -0.25) if kind < 0.12 else (0.06, 0.3), thickness, rng)
+    if is_scan and typography.phrase is not sentences.novel and rng.random() < 0.15:
+        add_rule(row, (-0.02, 0.2), thickness, rng)  # what is filled in on a form stands on one
     return row
 
 
