@@ -18,8 +18,9 @@ from textkit.images import Array
 
 _PRINT = 0.32
 _LOPSIDED = set("247ABCDFGJKPQRTUVY")  # upside down, these are no other character
+_GROUP = 4  # characters; so few may be a part of a plate's number, with the rest beside them
 _SPECIAL = {
-    plates.plate: 0.08,
+    plates.plate: 0.1,
     devices.display: 0.015,
     devices.meter: 0.035,
     devices.marking: 0.045,
@@ -47,7 +48,7 @@ class LineMaker:
         if kind < _PRINT + sum(_SPECIAL.values()):
             make = rng.choices(list(_SPECIAL), list(_SPECIAL.values()))[0]
             if (made := make(fonts, texts, rng)) and texts.knows(made[1]):
-                crop, text = self._photographed(made[0], make, rng), made[1]
+                crop, text = self._photographed(*made, make, rng), made[1]
                 if make is devices.marking and len(set(text) & _LOPSIDED) > 1:
                     return _at_times_flipped(crop, text, "", 0.12, rng)
                 return _at_times_flipped(crop, text, text, 0.3 * (text == FOREIGN), rng)
@@ -69,11 +70,14 @@ class LineMaker:
         is_lopsided = sum(map(str.isalpha, text)) > 7 and self.words.texts.knows(FOREIGN)
         return _at_times_flipped(crop, text, FOREIGN, 0.03 * is_lopsided, rng)
 
-    def _photographed(self, ink: Ink, kind: object, rng: Random) -> Array:
+    def _photographed(self, ink: Ink, text: str, kind: object, rng: Random) -> Array:
         is_far = kind is plates.plate
         ink = reweighted(ink, rng) if is_far and rng.random() < 0.4 else ink
         view = augment.random_perspective(ink.outline, rng, 0.6 if is_far else 1)
-        outline = geometry.transform(ink.outline, view)
+        outline = ink.outline
+        if is_far and len(text) > _GROUP and rng.random() < 0.6:  # a reader's crop shows the frame
+            outline = geometry.padded(outline, *(rng.uniform(0, most) for most in (0.35, 0.1) * 2))
+        outline = geometry.transform(outline, view)
         box = augment.jittered_box(outline, 0.8 * geometry.size(outline)[1], rng)
         matrix, size = augment.crop_matrix(view, box, 40)
         mask = cv2.warpPerspective(cv2.blur(ink.mask, (2, 2)), matrix, size)

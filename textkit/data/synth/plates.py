@@ -123,8 +123,9 @@ def plate(fonts: FontBook, texts: Texts, rng: Random) -> Lettering | None:
     end = left + sum(glyph.advance + tracking for glyph in glyphs[: len(first)])
     if rest and rng.random() < 0.7:
         _emblem(ink.mask, round(end + tracking), round(gap), (top + bottom) // 2, rng)
-    elif rng.random() < 0.15:
-        _emblem(ink.mask, left - 14, 11, (top + bottom) // 2, rng)
+    for x in (left - 14, right + 3):
+        if rng.random() < 0.2:
+            _emblem(ink.mask, x, 11, rng.randint(top + 8, bottom - 8), rng)
     _surround(ink, fonts, texts, rng)
     if min(len(first), len(rest)) > 1 and rng.random() < 0.35:  # one group, as a detector has it
         group, start, stop = rng.choice(((first, left, end), (rest, end + gap + tracking, right)))
@@ -188,11 +189,21 @@ def _surround(ink: Ink, fonts: FontBook, texts: Texts, rng: Random) -> None:
         cv2.circle(ink.mask, (x, top - 11), 2, rng.choice((0, 200)), -1)
     for x in rng.sample((left, right - 15), rng.randint(0, 2)):
         _emblem(ink.mask[: top - 2], x, 15, top - 9, rng)
-    x, y = rng.randint(3, 12), rng.choice((rng.randint(4, 8), rng.randint(10, 20)))
+    x, y = rng.randint(2, rng.choice((5, 12))), rng.choice((rng.randint(4, 8), rng.randint(10, 20)))
     thickness = rng.choice((1, 2, 4, 8, 16))
     x, y = x + thickness // 2, y + thickness // 2
     corners = (left - x, top - y), (right + x, bottom + y)
     cv2.rectangle(ink.mask, *corners, rng.randint(140, 255), thickness)
+    if rng.random() < 0.3:
+        _picture(ink.mask[max(top - y, 0) : bottom + y, max(left - x, 0) : right + x], rng)
+
+
+def _picture(mask: Array, rng: Random) -> None:
+    """Many issuers print a landscape or a badge behind the number."""
+    rows, columns = mask.shape
+    shapes = smooth_noise(rng, columns, rows, rng.randint(3, 9), 1)[..., 0] - rng.uniform(0.2, 0.9)
+    shade = (shapes * rng.uniform(2, 10)).clip(0, 1) * rng.uniform(40, 130)
+    np.maximum(mask, shade.astype(np.uint8), out=mask)
 
 
 def _emblem(mask: Array, x: int, width: int, middle: int, rng: Random) -> None:
