@@ -130,6 +130,14 @@ def test_other_views_vote_on_a_doubtful_word(views, text, change, monkeypatch):
     assert (word.text, np.sign(round(word.confidence - before.confidence, 2))) == (text, change)
 
 
+def test_a_vote_for_a_word_makes_no_part_of_it_surer_than_its_characters(monkeypatch):
+    image = page((100, 60), [("cat", (20, 20), 0.72), ("12", (56, 20), 0.9)])
+    monkeypatch.setattr(voting, "_views", lambda *_: [page((80, 22), [("cat12", (4, 1))])] * 2)
+    assert fake_reader()(image).words[0].confidence > 0.95
+    (word,) = fake_reader()(image, pattern=r"\d+").words
+    assert word.text == "12" and word.confidence < 0.85
+
+
 def test_a_frame_beside_a_doubtful_word_is_not_read_into_it():
     image = page((120, 60), [("cat", (32, 20), 0.99)])
     image[20:40, 21:30] = page((9, 20), [("l", (0, 0), 0.4)])

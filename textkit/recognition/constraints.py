@@ -89,15 +89,16 @@ class Constraints:
             return decoder.best(prediction)
         any_case = self.lexicon is not None or self.pattern is None
         steps, text = _options(prediction, decoder, any_case), decoder.text(prediction)
+        complete = min(prediction.complete, 1)  # other views vouch for the whole reading alone
         if self.lexicon is not None:
             found: Iterable[_Choice]
-            found = self._exact(steps, text) or self._entries(steps, text, prediction.complete)
+            found = self._exact(steps, text) or self._entries(steps, text, complete)
         else:
             if self.allowed is not None:
                 steps = [[c for c in step if c.text in {*self.allowed, ""}] for step in steps]
             found = self._matches(steps, text) if self.pattern else _filtered(steps)
         best = max((c for c in found if c.is_fair()), key=_Choice.merit, default=None)
-        return decoder.reading(best.text, best.probs, prediction.complete) if best else _NOTHING
+        return decoder.reading(best.text, best.probs, complete) if best else _NOTHING
 
     def _admits(self, word: str) -> bool:
         allowed = self.allowed is None or self.allowed.issuperset(word)
