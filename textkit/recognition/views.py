@@ -37,17 +37,19 @@ def _tighter(share: float, crop: Array) -> Array:
 
 def slanted(shear: float, crop: Array) -> Array:
     """Sheared about its middle row; above 0, as if to set italics upright."""
-    height, width = (crop := _fine(crop)).shape[:2]
+    crop = _fine(crop)
+    height, width = crop.shape[:2]
     room = abs(shear) * height / 2
     matrix = np.array([[1, shear, (room - shear * height) / 2], [0, 1, 0]])
     size = width + round(room), height
     return cv2.warpAffine(crop, matrix, size, borderMode=cv2.BORDER_REPLICATE)
 
 
+_TIGHTER = View(partial(_tighter, 0.09), 1)
 # None moves a character far along the crop, so their positions hold for the crop itself.
 VIEWS = (
     View(np.asarray, 0.82),
-    _TIGHTER := View(partial(_tighter, 0.09), 1),
+    _TIGHTER,
     View(_negative, 1.3),
     View(partial(slanted, 0.15), 1.1),
     View(partial(slanted, -0.15), 1.1),
